@@ -1,0 +1,5 @@
+#![no_std]
+
+mod object;
+
+pub use object::*;

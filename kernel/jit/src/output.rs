@@ -1,0 +1,112 @@
+//! What a compilation gives the VM: code, and for each place where it can stop, how to read its frame.
+
+use crate::{Assumption, MethodId, ObjectId, TrapReason};
+use alloc::{boxed::Box, vec::Vec};
+use hotplate_classfile::Bci;
+use hotplate_code::CodeBuffer;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Task {
+    pub method: MethodId,
+    /// The loop header to enter at, for on-stack replacement.
+    pub osr: Option<Bci>,
+    pub inline: bool,
+    pub features: Features,
+}
+
+/// Instruction sets beyond SSE2 that the code may use.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Features {
+    pub sse4_2: bool,
+    pub popcnt: bool,
+    pub lzcnt: bool,
+    pub bmi: bool,
+    pub avx2: bool,
+    pub fma: bool,
+}
+
+/// Why a method stays interpreted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bailout(pub &'static str);
+
+pub struct Compiled {
+    /// Entered at offset 0. It has an oop map for each site, and a relocation for each instruction that may fault.
+    pub buffer: CodeBuffer,
+    pub debug: DebugInfo,
+    pub assumptions: Vec<Assumption>,
+    /// Bytes of bytecode read, inlined methods included.
+    pub bytecode_size: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct DebugInfo {
+    /// Ascending by offset.
+    pub sites: Vec<Site>,
+    pub scopes: Vec<Scope>,
+}
+
+/// A return address, or a poll instruction in a loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub offset: u32,
+    /// The innermost scope, as an index into [`DebugInfo::scopes`].
+    pub scope: u32,
+    pub resume: Resume,
+    pub on_exception: OnException,
+    /// For a call of [`Stub::UncommonTrap`](crate::Stub::UncommonTrap).
+    pub trap: Option<Trap>,
+}
+
+/// How the innermost frame goes on in the interpreter. The outer ones always wait for their callee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resume {
+    /// Run the bytecode at `bci`; the operand stack holds its operands.
+    Reexecute,
+    /// The invoke at `bci` has returned its result in `rax`; its arguments are off the operand stack.
+    AfterCall,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnException {
+    /// No scope has a handler here. The VM releases the scopes' monitors and drops the frame.
+    Unwind,
+    /// Go on at this offset with the exception in `eax`. Only `rbp`, `rsp` and `r15` are valid.
+    Land(u32),
+    /// A handler covers the site but was not compiled: deoptimize with the exception pending. The VM records
+    /// [`TrapReason::UnseenException`] at the innermost scope's bytecode.
+    Deoptimize,
+}
+
+/// Which speculation failed: what [`Vm::has_trapped`](crate::Vm::has_trapped) will be asked next time.
+#[derive(Clone, Copy, Debug)]
+pub struct Trap {
+    pub reason: TrapReason,
+    pub method: MethodId,
+    pub bci: Bci,
+}
+
+/// One interpreter frame. A long or double takes two slots: `Dead`, then the value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Scope {
+    pub method: MethodId,
+    pub bci: Bci,
+    pub caller: Option<u32>,
+    pub locals: Box<[Location]>,
+    /// Bottom first. A caller's stack does not hold the arguments of its call.
+    pub stack: Box<[Location]>,
+    /// Outermost first; a synchronized method's own monitor leads.
+    pub monitors: Box<[Location]>,
+}
+
+/// Where a slot's 64 bits are. A reference is zero-extended; the upper half of an int or a float means nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    Dead,
+    /// By its number in the instruction encoding.
+    Register(u8),
+    Xmm(u8),
+    /// At this offset from `rbp`.
+    Frame(i32),
+    Bits(u64),
+    Object(ObjectId),
+}

@@ -1,0 +1,136 @@
+//! What the VM needs from the machine under it: memory, faults, threads, time and files.
+//!
+//! The kernel and its Linux twin each implement [`Platform`]; nothing above this crate knows which one runs.
+#![no_std]
+
+extern crate alloc;
+
+pub mod layout;
+pub mod sync;
+
+use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
+use hotplate_protocol::{Errno, Fd, Host};
+
+static PLATFORM: spin::Once<&'static dyn Platform> = spin::Once::new();
+
+/// Names the platform. Called once, before the VM starts.
+pub fn install(platform: &'static dyn Platform) {
+    PLATFORM.call_once(|| platform);
+}
+
+#[inline]
+pub fn platform() -> &'static dyn Platform {
+    *PLATFORM.get().expect("no platform is installed")
+}
+
+/// The machine has no memory or no thread left to give.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exhausted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    /// A page fault at this address that the platform could not satisfy itself.
+    Access(usize),
+    /// A division by zero, or one that overflowed.
+    Divide,
+}
+
+/// The interrupted state. The platform resumes at `pc`, with every register as it was.
+#[derive(Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub pc: usize,
+    pub sp: usize,
+    /// Generated code keeps its thread here.
+    pub r15: usize,
+}
+
+/// The VM's side of a fault. Both functions run on an interrupt or signal stack, so they neither lock nor allocate.
+#[derive(Clone, Copy)]
+pub struct FaultHandler {
+    /// Returns whether the fault was expected, and `pc` now says where to go on. Any other fault is fatal.
+    pub redirect: fn(&mut Fault) -> bool,
+    /// Names generated code in a crash report.
+    pub describe: fn(pc: usize, out: &mut dyn core::fmt::Write),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileMapping {
+    ReadOnly,
+    /// Writable, and stores stay in memory.
+    Private,
+    /// Writable, and stores reach the file by `sync_file`, `unmap_file` or exit.
+    Shared,
+}
+
+/// What CPUID and the platform both allow generated code to use, beyond SSE2.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CpuFeatures {
+    pub sse4_2: bool,
+    pub popcnt: bool,
+    pub lzcnt: bool,
+    pub bmi: bool,
+    pub avx2: bool,
+    pub fma: bool,
+}
+
+/// A new thread's body. `stack` is its usable stack, with [`layout::STACK_GUARD`] unmapped bytes below it.
+pub type ThreadEntry = fn(argument: usize, stack: Range<usize>);
+
+pub trait Platform: Host {
+    /// Makes whole pages of [`layout::CARD_TABLE`], [`layout::COLLECTOR_TABLES`] or [`layout::JAVA_HEAP`] readable
+    /// and writable. New pages read as zero; pages that were committed stay as they are.
+    fn commit(&self, range: Range<usize>) -> Result<(), Exhausted>;
+
+    /// Gives committed pages back.
+    ///
+    /// # Safety
+    /// Nothing may use them until they are committed again.
+    unsafe fn uncommit(&self, range: Range<usize>);
+
+    /// Makes whole pages of [`layout::CODE`] readable and executable. They are never writable there.
+    fn commit_code(&self, range: Range<usize>) -> Result<(), Exhausted>;
+
+    /// Opens the write window: `write` gets a writable, non-executable alias of these committed bytes of code.
+    /// It runs with preemption off and must not block. Afterwards any CPU may run the bytes.
+    ///
+    /// # Safety
+    /// No CPU may be running the bytes that `write` changes, and no other window may overlap them.
+    unsafe fn write_code(&self, range: Range<usize>, write: &mut dyn FnMut(&mut [u8]));
+
+    /// Takes away or gives back read access to [`layout::POLLING_PAGE`], on every CPU before it returns.
+    fn arm_polling_page(&self, armed: bool);
+
+    /// Maps part of a file, read on demand, at an address above 4 GB. The mapping outlives `fd`.
+    fn map_file(&self, fd: Fd, offset: u64, length: usize, mode: FileMapping) -> Result<usize, Errno>;
+    fn sync_file(&self, range: Range<usize>) -> Result<(), Errno>;
+
+    /// # Safety
+    /// `range` is one whole mapping that nothing uses any more.
+    unsafe fn unmap_file(&self, range: Range<usize>);
+
+    fn set_fault_handler(&self, handler: FaultHandler);
+
+    fn spawn(&self, stack_size: usize, entry: ThreadEntry, argument: usize) -> Result<(), Exhausted>;
+
+    /// Sleeps while `word` holds `expected`, until woken or timed out. May return early.
+    fn wait(&self, word: &AtomicU32, expected: u32, timeout: Option<Duration>);
+    /// Wakes up to `count` threads that wait on `word`.
+    fn wake(&self, word: &AtomicU32, count: u32);
+    fn yield_now(&self);
+
+    /// Keeps this thread on its CPU until the matching `enable_preemption`. Pairs nest; interrupts stay on.
+    fn disable_preemption(&self);
+    fn enable_preemption(&self);
+
+    fn cpu_count(&self) -> usize;
+    fn cpu_features(&self) -> CpuFeatures;
+
+    /// Time since an arbitrary start; it never goes back.
+    fn monotonic_time(&self) -> Duration;
+    /// Time since 1970.
+    fn wall_time(&self) -> Duration;
+
+    /// Ends the machine once all output has drained.
+    fn exit(&self, status: i32) -> !;
+}

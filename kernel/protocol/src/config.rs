@@ -1,0 +1,111 @@
+//! The command line, parsed and checked by the launcher, as the VM receives it.
+
+use alloc::{string::String, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+/// The exit status for a failure of the launcher or the kernel.
+pub const STATUS_FAILURE: i32 = 125;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct VmConfig {
+    pub java_home: String,
+    pub program: Program,
+    /// Bytes in the host's encoding, as `java` would receive them.
+    pub arguments: Vec<Vec<u8>>,
+    /// `-D` options and what the launcher derives from others: `java.class.path`, `jdk.module.addopens.N`.
+    pub properties: Vec<(String, String)>,
+    /// What `java` learns from the C library, by property name: locale, encodings, user, directories, OS.
+    pub platform_properties: Vec<(String, String)>,
+    pub environment: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The host's zone ID, such as `Europe/Paris`.
+    pub time_zone: Option<String>,
+    pub assertions: Assertions,
+    pub max_heap: u64,
+    pub stack_size: u64,
+    pub mode: ExecutionMode,
+    pub log: Vec<LogTag>,
+    pub flags: Flags,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Program {
+    Class(String),
+    Jar(String),
+}
+
+impl Default for Program {
+    fn default() -> Self {
+        Self::Class(String::new())
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Assertions {
+    pub user: bool,
+    pub system: bool,
+    /// `-ea:name` and `-da:name` in command-line order; a package's name ends in `...`.
+    pub rules: Vec<(String, bool)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ExecutionMode {
+    #[default]
+    Mixed,
+    Interpreted,
+    Compiled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LogTag {
+    Safepoint,
+    Deoptimization,
+    Jit,
+    CodeCache,
+    Gc,
+    Class,
+}
+
+impl LogTag {
+    pub const ALL: [Self; 6] =
+        [Self::Safepoint, Self::Deoptimization, Self::Jit, Self::CodeCache, Self::Gc, Self::Class];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Safepoint => "safepoint",
+            Self::Deoptimization => "deoptimization",
+            Self::Jit => "jit",
+            Self::CodeCache => "codecache",
+            Self::Gc => "gc",
+            Self::Class => "class",
+        }
+    }
+}
+
+/// The `-XX:` options.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Flags {
+    pub compile_threshold: u64,
+    pub back_edge_threshold: u64,
+    pub background_compilation: bool,
+    pub use_on_stack_replacement: bool,
+    pub inline: bool,
+    pub reserved_code_cache_size: u64,
+    /// Zero lets the collector choose.
+    pub max_new_size: u64,
+    pub max_java_stack_trace_depth: u64,
+}
+
+impl Default for Flags {
+    fn default() -> Self {
+        Self {
+            compile_threshold: 2000,
+            back_edge_threshold: 10000,
+            background_compilation: true,
+            use_on_stack_replacement: true,
+            inline: true,
+            reserved_code_cache_size: 64 << 20,
+            max_new_size: 0,
+            max_java_stack_trace_depth: 1024,
+        }
+    }
+}

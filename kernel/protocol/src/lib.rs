@@ -1,0 +1,11 @@
+//! What the launcher and the VM say to each other: how to start, and the requests for files and streams.
+#![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod config;
+mod host;
+
+pub use config::*;
+pub use host::*;
