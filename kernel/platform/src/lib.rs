@@ -5,6 +5,7 @@
 
 extern crate alloc;
 
+pub mod heap;
 pub mod layout;
 pub mod sync;
 

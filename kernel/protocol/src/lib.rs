@@ -5,7 +5,9 @@
 extern crate alloc;
 
 mod config;
+mod errno;
 mod host;
 
 pub use config::*;
+pub use errno::Errno;
 pub use host::*;
