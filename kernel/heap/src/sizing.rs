@@ -18,7 +18,7 @@ const FIRST_EDEN: usize = 4 * MB;
 const LARGEST_EDEN: usize = 256 * MB;
 /// Eden doubles when a young collection does more work than this fraction of it.
 const TOLERATED_WORK_RATIO: usize = 64;
-/// A heap is full when it has no room for an eden of this fraction of it: going on would be all collection.
+/// A heap is full when it has no room for an eden of this fraction of old space: going on would be all collection.
 const SMALLEST_EDEN_RATIO: usize = 256;
 /// Old space may always grow this much between full collections.
 const OLD_HEADROOM: usize = 16 * MB;
@@ -26,7 +26,6 @@ const OLD_HEADROOM: usize = 16 * MB;
 pub struct Sizing {
     pub max_size: usize,
     pub max_eden: usize,
-    min_eden: usize,
     /// Eden's size when the heap has room for it.
     wanted_eden: usize,
     /// Old garbage must not squeeze eden below this.
@@ -54,9 +53,9 @@ impl Sizing {
         let max_size = round_down(config.max_size, PAGE);
         let max_young = config.max_young.unwrap_or(max_size / 3).min(max_size / 2);
         let max_eden = eden_within(max_young, 0).clamp(EDEN_GRANULE, LARGEST_EDEN);
-        let min_eden = round_down(max_size / SMALLEST_EDEN_RATIO, EDEN_GRANULE).clamp(EDEN_GRANULE, max_eden);
-        let wanted_eden = FIRST_EDEN.clamp(min_eden, max_eden);
-        Self { max_size, max_eden, min_eden, wanted_eden, tolerated_eden: min_eden, old_threshold: OLD_HEADROOM }
+        let wanted_eden = FIRST_EDEN.min(max_eden);
+
+        Self { max_size, max_eden, wanted_eden, tolerated_eden: EDEN_GRANULE, old_threshold: OLD_HEADROOM }
     }
 
     /// Learns from a collection that did `work` bytes of young work, for an allocation of `needed` bytes.
@@ -81,7 +80,7 @@ impl Sizing {
     }
 
     pub fn after_full_collection(&mut self, spaces: &Spaces, needed: usize) {
-        self.tolerated_eden = self.min_eden.max(spaces.eden.size() / 2);
+        self.tolerated_eden = EDEN_GRANULE.max(spaces.eden.size() / 2);
         let live = spaces.old.used() + if needed < self.max_size { needed } else { 0 };
         self.old_threshold = 2 * live + OLD_HEADROOM.max(self.wanted_eden);
     }
@@ -107,8 +106,10 @@ impl Sizing {
     /// Tries ever smaller edens until one fits both the limits and the machine.
     fn make_room(&self, spaces: &mut Spaces, memory: &mut impl Memory, needed: usize) -> bool {
         let mut eden = self.wanted_eden.min(self.largest_eden(spaces, 0));
+        let min_eden = round_down(spaces.old.used() / SMALLEST_EDEN_RATIO, EDEN_GRANULE);
+        let min_eden = min_eden.clamp(EDEN_GRANULE, self.wanted_eden);
         let mut keep_spare_pages = true;
-        while eden >= self.min_eden {
+        while eden >= min_eden {
             let needed_in_old = if is_born_old(needed, eden) { needed } else { 0 };
             let largest = self.largest_eden(spaces, needed_in_old);
             if eden > largest {
@@ -117,8 +118,8 @@ impl Sizing {
                 return true;
             } else if keep_spare_pages {
                 keep_spare_pages = false;
-            } else if eden > self.min_eden {
-                eden = self.min_eden.max(round_down(eden / 2, EDEN_GRANULE));
+            } else if eden > min_eden {
+                eden = min_eden.max(round_down(eden / 2, EDEN_GRANULE));
             } else {
                 break;
             }
