@@ -1,0 +1,10 @@
+//! Analyses of verified or trusted bytecode. They take it that any instruction can throw.
+
+mod blocks;
+pub(crate) mod fixpoint;
+mod frame_types;
+mod liveness;
+
+pub use blocks::*;
+pub use frame_types::*;
+pub use liveness::*;
