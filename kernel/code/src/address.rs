@@ -1,0 +1,71 @@
+//! Addresses of generated code. All of it lies below 2 GB, so an address fits an immediate and `rel32` always reaches.
+
+use core::{
+    fmt,
+    ops::{Add, Sub},
+};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct CodeAddr(u32);
+
+impl CodeAddr {
+    pub const fn new(address: u32) -> Self {
+        Self(address)
+    }
+
+    /// The address that a machine word names, if it is low enough to be generated code.
+    pub fn from_pc(pc: usize) -> Option<Self> {
+        u32::try_from(pc).ok().map(Self)
+    }
+
+    pub const fn get(self) -> u32 {
+        self.0
+    }
+
+    pub const fn as_usize(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl From<CodeAddr> for u32 {
+    fn from(address: CodeAddr) -> Self {
+        address.0
+    }
+}
+
+impl Add<u32> for CodeAddr {
+    type Output = Self;
+
+    fn add(self, offset: u32) -> Self {
+        Self(self.0 + offset)
+    }
+}
+
+impl Sub<u32> for CodeAddr {
+    type Output = Self;
+
+    fn sub(self, offset: u32) -> Self {
+        Self(self.0 - offset)
+    }
+}
+
+impl Sub for CodeAddr {
+    type Output = u32;
+
+    fn sub(self, lower: Self) -> u32 {
+        self.0 - lower.0
+    }
+}
+
+impl fmt::Display for CodeAddr {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:#010x}", self.0)
+    }
+}
+
+impl fmt::Debug for CodeAddr {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

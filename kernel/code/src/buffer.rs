@@ -1,0 +1,52 @@
+//! Code that has no address yet, with all that is known about it.
+//!
+//! ```text
+//! instructions     offset 0, the entry
+//! stubs            stubs_start: slow paths, out of line
+//! constants        constants_start: jump tables and literals
+//! ```
+//!
+//! The sections share one run of bytes, so a label reaches across them and every offset counts from the entry.
+
+use crate::{OopMap, Relocation, RelocationKind};
+use alloc::{string::String, vec::Vec};
+
+/// Relocations, oop maps and comments may be added in any order.
+#[derive(Clone, Debug, Default)]
+pub struct CodeBuffer {
+    pub code: Vec<u8>,
+    pub stubs_start: Option<u32>,
+    pub constants_start: Option<u32>,
+    /// Bytes that the blob keeps for its owner.
+    pub data: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+    /// By the offset of a return address or of a poll. An offset has one map.
+    pub oop_maps: Vec<(u32, OopMap)>,
+    pub comments: Vec<(u32, String)>,
+    /// Bytes of the frame below `rbp`.
+    pub frame_size: u32,
+    /// The offset from which on the frame is built.
+    pub frame_complete: u32,
+}
+
+impl CodeBuffer {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn code_size(&self) -> u32 {
+        self.code.len() as u32
+    }
+
+    pub fn add_relocation(&mut self, offset: u32, kind: RelocationKind) {
+        self.relocations.push(Relocation { offset, kind });
+    }
+
+    pub fn add_oop_map(&mut self, offset: u32, map: OopMap) {
+        self.oop_maps.push((offset, map));
+    }
+
+    pub fn add_comment(&mut self, offset: u32, text: impl Into<String>) {
+        self.comments.push((offset, text.into()));
+    }
+}
