@@ -84,7 +84,7 @@ pub struct FieldInfo {
 }
 
 /// How a call finds its method.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dispatch {
     Direct,
     /// The method is the word at this offset in the receiver's class.
@@ -93,7 +93,7 @@ pub enum Dispatch {
     Interface(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum HandleIntrinsic {
     InvokeBasic,
     LinkToStatic,
@@ -169,7 +169,7 @@ pub enum Stub {
     NewArray,
     /// Slow path: (array class, `int[]` of dimensions) -> array.
     NewMultiArray,
-    /// Slow path: (object).
+    /// Slow path: (object). Its site describes the frame with the lock held, at the next bytecode.
     MonitorEnter,
     /// Slow path: (object). It never stops at a safepoint and never throws, so it needs no `Site`.
     MonitorExit,
