@@ -1,1 +1,162 @@
-#![no_std]
+//! The kernel's Linux twin: the same [`Platform`], made of `mmap`, signals, futexes and POSIX threads.
+
+mod crash;
+mod memory;
+mod perf_map;
+mod signals;
+mod threads;
+
+pub use memory::HeapPages;
+
+use hotplate_files::Files;
+use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, Platform, ThreadEntry};
+use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
+use memory::AddressSpace;
+use std::{
+    io,
+    ops::Range,
+    os::fd::AsFd,
+    sync::{OnceLock, atomic::AtomicU32},
+    time::{Duration, Instant, SystemTime},
+};
+
+static LINUX: OnceLock<Linux> = OnceLock::new();
+
+pub struct Linux {
+    files: Files,
+    memory: AddressSpace,
+    fault_handler: OnceLock<FaultHandler>,
+    cpus: usize,
+    started: Instant,
+    writes_perf_map: bool,
+}
+
+impl Linux {
+    /// Takes over the low 4 GB, the fault signals and panics, and becomes the process's platform.
+    pub fn install(files: Files, cpus: usize, writes_perf_map: bool) -> io::Result<&'static Self> {
+        let memory = AddressSpace::reserve()?;
+        let (fault_handler, started) = (OnceLock::new(), Instant::now());
+        let linux = LINUX.get_or_init(|| Self { files, memory, fault_handler, cpus, started, writes_perf_map });
+        signals::install()?;
+        std::panic::set_hook(Box::new(crash::report_panic));
+        hotplate_platform::install(linux);
+        Ok(linux)
+    }
+
+    /// Sleeps until the time is up or a signal asks the process to end, and ends it.
+    pub fn supervise(&self, timeout: Option<Duration>) -> ! {
+        match signals::wait_for_termination(timeout) {
+            // The status that a shell, and `java`, report for a signal.
+            Some(signal) => self.exit(128 + signal),
+            None => {
+                eprintln!("hotplate: timed out");
+                self.exit(STATUS_TIMEOUT)
+            }
+        }
+    }
+}
+
+fn fault_handler() -> Option<&'static FaultHandler> {
+    LINUX.get()?.fault_handler.get()
+}
+
+impl Host for Linux {
+    fn call(&self, request: &Request, input: &[u8], output: &mut [u8]) -> Result<Reply, Errno> {
+        self.files.call(request, input, output)
+    }
+}
+
+impl Platform for Linux {
+    fn commit(&self, range: Range<usize>) -> Result<(), Exhausted> {
+        memory::commit(range)
+    }
+
+    unsafe fn uncommit(&self, range: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { memory::uncommit(range) }
+    }
+
+    fn commit_code(&self, range: Range<usize>) -> Result<(), Exhausted> {
+        self.memory.commit_code(range)
+    }
+
+    unsafe fn write_code(&self, range: Range<usize>, write: &mut dyn FnMut(&mut [u8])) {
+        // SAFETY: the caller's promise.
+        unsafe { self.memory.write_code(range, write) }
+    }
+
+    fn arm_polling_page(&self, armed: bool) {
+        memory::arm_polling_page(armed);
+    }
+
+    fn map_file(&self, fd: Fd, offset: u64, length: usize, mode: FileMapping) -> Result<usize, Errno> {
+        memory::map_file(self.files.host_file(fd)?.as_fd(), offset, length, mode)
+    }
+
+    fn sync_file(&self, range: Range<usize>) -> Result<(), Errno> {
+        memory::sync_file(range)
+    }
+
+    unsafe fn unmap_file(&self, range: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { memory::unmap(range) }
+    }
+
+    fn set_fault_handler(&self, handler: FaultHandler) {
+        assert!(self.fault_handler.set(handler).is_ok(), "the fault handler is set once");
+    }
+
+    fn spawn(&self, stack_size: usize, entry: ThreadEntry, argument: usize) -> Result<(), Exhausted> {
+        threads::spawn(stack_size, entry, argument)
+    }
+
+    fn wait(&self, word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
+        threads::wait(word, expected, timeout);
+    }
+
+    fn wake(&self, word: &AtomicU32, count: u32) {
+        threads::wake(word, count);
+    }
+
+    fn yield_now(&self) {
+        std::thread::yield_now();
+    }
+
+    // A process has no say in its preemption. Here that costs time, never correctness.
+    fn disable_preemption(&self) {}
+    fn enable_preemption(&self) {}
+
+    fn cpu_count(&self) -> usize {
+        self.cpus
+    }
+
+    fn cpu_features(&self) -> CpuFeatures {
+        CpuFeatures {
+            sse4_2: is_x86_feature_detected!("sse4.2"),
+            popcnt: is_x86_feature_detected!("popcnt"),
+            lzcnt: is_x86_feature_detected!("lzcnt"),
+            bmi: is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2"),
+            avx2: is_x86_feature_detected!("avx2"),
+            fma: is_x86_feature_detected!("fma"),
+        }
+    }
+
+    fn monotonic_time(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    fn wall_time(&self) -> Duration {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    }
+
+    fn exit(&self, status: i32) -> ! {
+        if self.writes_perf_map
+            && let Err(error) = perf_map::write(self.memory.committed_code())
+        {
+            eprintln!("hotplate: cannot write the map for perf: {error}");
+        }
+        self.files.clean_up();
+        // SAFETY: ending the process is always sound. Other threads still run, so the C library's exit handlers must not.
+        unsafe { libc::_exit(status) }
+    }
+}

@@ -1,0 +1,35 @@
+//! Runs the VM as a Linux process. The launcher starts it with one argument: a file that holds a `HostedLaunch`.
+
+use hotplate_files::{Files, HostedLaunch};
+use hotplate_hosted::{HeapPages, Linux};
+use hotplate_platform::{Platform, heap::KernelHeap};
+use hotplate_protocol::{STATUS_FAILURE, VmConfig};
+use std::{convert::Infallible, error::Error, ops::Range};
+
+const BOOT_STACK: usize = 8 << 20;
+
+#[global_allocator]
+static HEAP: KernelHeap<HeapPages> = KernelHeap::new();
+
+fn main() {
+    let Err(error) = run();
+    eprintln!("hotplate: {error}");
+    std::process::exit(STATUS_FAILURE);
+}
+
+fn run() -> Result<Infallible, Box<dyn Error>> {
+    let path = std::env::args_os().nth(1).ok_or("this program is started by `hotplate --hosted`")?;
+    let launch = std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let HostedLaunch { config, view, cpus, timeout } =
+        postcard::from_bytes(&launch).map_err(|_| "the launcher and hotplate-hosted come from different builds")?;
+
+    let linux = Linux::install(Files::new(view)?, cpus as usize, config.flags.dump_perf_map_at_exit)?;
+    let config = Box::into_raw(Box::new(config));
+    linux.spawn(BOOT_STACK, boot, config as usize).map_err(|_| "cannot start a thread")?;
+    linux.supervise(timeout)
+}
+
+fn boot(config: usize, _stack: Range<usize>) {
+    // SAFETY: `run` leaked this box for this thread alone.
+    hotplate_vm::run(*unsafe { Box::from_raw(config as *mut VmConfig) })
+}
