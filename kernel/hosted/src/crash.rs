@@ -19,8 +19,8 @@ const SECONDS_FOR_REPORT: u32 = 20;
 
 /// In the order of Linux's signal context.
 const REGISTER_NAMES: [&str; 18] = [
-    "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rdi", "rsi", "rbp", "rbx", "rdx", "rax", "rcx", "rsp", "rip",
-    "efl",
+    "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rdi", "rsi", "rbp", "rbx", "rdx", "rax", "rcx", "rsp",
+    "rip", "efl",
 ];
 
 /// Standard error, with no lock and no allocation.
@@ -35,6 +35,7 @@ impl Write for RawStderr {
 }
 
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 struct Frame {
     pc: usize,
     rbp: usize,
@@ -48,14 +49,21 @@ pub(crate) fn report_panic(panic: &PanicHookInfo<'_>) {
 
 pub(crate) fn report_fault(signal: c_int, kind: Option<FaultKind>, registers: &[greg_t]) -> ! {
     hotplate_crash();
-    let frame = Frame { pc: registers[libc::REG_RIP as usize] as usize, rbp: registers[libc::REG_RBP as usize] as usize };
+    let frame =
+        Frame { pc: registers[libc::REG_RIP as usize] as usize, rbp: registers[libc::REG_RBP as usize] as usize };
     let jumped_astray = kind == Some(FaultKind::Access(frame.pc));
     _ = write!(RawStderr, "hotplate: the VM crashed: ");
     _ = match (kind, signal) {
         (Some(FaultKind::Access(address)), _) => {
             const WRITE_BIT: greg_t = 2;
             let writes = registers[libc::REG_ERR as usize] & WRITE_BIT != 0;
-            let access = if jumped_astray { "executing" } else if writes { "writing" } else { "reading" };
+            let access = if jumped_astray {
+                "executing"
+            } else if writes {
+                "writing"
+            } else {
+                "reading"
+            };
             writeln!(RawStderr, "page fault {access} {address:#x}")
         }
         (Some(FaultKind::Divide), _) => writeln!(RawStderr, "divide error"),

@@ -98,8 +98,8 @@ impl AddressSpace {
             map_at(CODE, PROT_NONE, MAP_SHARED)?;
             alias(CODE)
         };
-        let code_template =
-            reserve().map_err(|errno| io::Error::other(format!("cannot reserve the low 4 GB of addresses: {errno}")))?;
+        let code_template = reserve()
+            .map_err(|errno| io::Error::other(format!("cannot reserve the low 4 GB of addresses: {errno}")))?;
         // SAFETY: advice changes no contents. Where huge pages are off, it is refused and nothing is lost.
         unsafe { libc::madvise(JAVA_HEAP.start as _, JAVA_HEAP.len(), libc::MADV_HUGEPAGE) };
         Ok(Self { code_template, code_end: AtomicUsize::new(CODE.start) })

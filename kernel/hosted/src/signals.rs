@@ -45,8 +45,9 @@ pub(crate) fn handle(signal: c_int, handler: Handler) -> io::Result<libc::sighan
 
 extern "C" fn on_fault(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
     // SAFETY: Linux passes valid records, which nothing else uses while the handler runs.
-    let (code, address, registers) =
-        unsafe { ((*info).si_code, (*info).si_addr() as usize, &mut (*context.cast::<ucontext_t>()).uc_mcontext.gregs) };
+    let (code, address, registers) = unsafe {
+        ((*info).si_code, (*info).si_addr() as usize, &mut (*context.cast::<ucontext_t>()).uc_mcontext.gregs)
+    };
     // Other codes mean a general protection fault, or a signal that a process sent.
     let from_instruction = code > 0 && code != libc::SI_KERNEL;
     let kind = match signal {

@@ -1,10 +1,13 @@
 //! The command line, parsed and checked by the launcher, as the VM receives it.
 
+use crate::Flags;
 use alloc::{string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
 /// The exit status for a failure of the launcher or the kernel.
 pub const STATUS_FAILURE: i32 = 125;
+/// The exit status when `--timeout` has passed.
+pub const STATUS_TIMEOUT: i32 = 124;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct VmConfig {
@@ -77,35 +80,6 @@ impl LogTag {
             Self::CodeCache => "codecache",
             Self::Gc => "gc",
             Self::Class => "class",
-        }
-    }
-}
-
-/// The `-XX:` options.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Flags {
-    pub compile_threshold: u64,
-    pub back_edge_threshold: u64,
-    pub background_compilation: bool,
-    pub use_on_stack_replacement: bool,
-    pub inline: bool,
-    pub reserved_code_cache_size: u64,
-    /// Zero lets the collector choose.
-    pub max_new_size: u64,
-    pub max_java_stack_trace_depth: u64,
-}
-
-impl Default for Flags {
-    fn default() -> Self {
-        Self {
-            compile_threshold: 2000,
-            back_edge_threshold: 10000,
-            background_compilation: true,
-            use_on_stack_replacement: true,
-            inline: true,
-            reserved_code_cache_size: 64 << 20,
-            max_new_size: 0,
-            max_java_stack_trace_depth: 1024,
         }
     }
 }

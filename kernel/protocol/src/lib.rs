@@ -6,8 +6,10 @@ extern crate alloc;
 
 mod config;
 mod errno;
+mod flags;
 mod host;
 
 pub use config::*;
 pub use errno::Errno;
+pub use flags::*;
 pub use host::*;

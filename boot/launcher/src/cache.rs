@@ -1,0 +1,45 @@
+//! The user's cache. An entry is made under a temporary name and then renamed, so it is whole or absent, and launches
+//! may race. Any entry can be deleted.
+
+use anyhow::{Context, Result, ensure};
+use std::{
+    env,
+    fs::{self, DirBuilder, Permissions},
+    io::Write,
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+/// Returns one section of the cache, made if need be.
+pub fn folder(section: &str) -> Result<PathBuf> {
+    let absolute = |variable| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    let base = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+    if let Some(folder) = base.map(|base| base.join("hotplate").join(section))
+        && (folder.is_dir() || make_private(&folder).is_ok())
+    {
+        return Ok(folder);
+    }
+    // Without a writable home, a folder among everyone's temporary files will do, if it is really this user's.
+    let user = nix::unistd::geteuid().as_raw();
+    let base = env::temp_dir().join(format!("hotplate-cache-{user}"));
+    make_private(&base)?;
+    ensure!(fs::symlink_metadata(&base)?.uid() == user, "the cache {} belongs to another user", base.display());
+    make_private(&base.join(section))?;
+    Ok(base.join(section))
+}
+
+fn make_private(folder: &Path) -> Result<()> {
+    let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+    made.with_context(|| format!("cannot make the cache {}", folder.display()))
+}
+
+pub fn write(path: &Path, contents: &[u8], mode: u32) -> Result<()> {
+    let write = || -> Result<()> {
+        let folder = path.parent().context("no folder")?;
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        file.write_all(contents)?;
+        // This closes the file first: Linux refuses to run one that is open for writing.
+        Ok(file.into_temp_path().persist(path)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,113 @@
+//! Gathers the VM's configuration and the guest's view of the files, and starts one of the two platforms.
+
+use crate::{
+    host,
+    jdk::Jdk,
+    kernels,
+    locale::Locale,
+    memory,
+    options::{Options, Share, Target},
+    program::{self, Resolved},
+};
+use anyhow::{Context, Result, ensure};
+use hotplate_files::{Files, HostedLaunch, View};
+use hotplate_machine::{Machine, Outcome};
+use hotplate_protocol::{Program, STATUS_TIMEOUT, VmConfig};
+use nix::sys::memfd::{MFdFlags, memfd_create};
+use std::{
+    convert::Infallible,
+    fs::File,
+    io::Write,
+    os::{fd::AsRawFd, unix::process::CommandExt},
+    process::Command,
+    sync::Arc,
+};
+
+/// Faults are how generated code polls and checks, so gdb is to stop only at one that the VM does not expect.
+const GDB_COMMANDS: [&str; 2] = ["handle SIGSEGV SIGFPE nostop noprint pass", "break hotplate_crash"];
+
+/// Returns the exit status.
+pub fn run(options: Options, target: Target) -> Result<i32> {
+    ensure!(!options.hosted || options.qemu_arguments.is_empty(), "--qemu has no meaning with --hosted");
+    let sizes = memory::settle(&options)?;
+    let jdk = Jdk::find(options.jdk.as_deref())?;
+    let locale = Locale::from_environment();
+    let chosen_encoding = options.config.properties.iter().rfind(|(name, _)| name == "file.encoding");
+    let encoding = chosen_encoding.map_or(&locale.encoding, |(_, encoding)| encoding);
+    let resolved = program::resolve(target, options.class_path, &jdk, encoding)?;
+    let view = view(&jdk, &options.shares, &resolved)?;
+
+    let mut config = VmConfig {
+        java_home: jdk.home.to_string_lossy().into_owned(),
+        platform_properties: host::platform_properties(&locale, &view)?,
+        environment: host::environment(),
+        time_zone: host::time_zone(),
+        max_heap: sizes.heap,
+        stack_size: sizes.stack,
+        program: resolved.program,
+        ..options.config
+    };
+    add_launcher_properties(&mut config, resolved.class_path, options.opened_packages);
+
+    if options.hosted {
+        let launch = HostedLaunch { config, view, cpus: options.cpus, timeout: options.timeout };
+        match become_twin(&launch, options.gdb)? {}
+    }
+    let machine = Machine {
+        kernel: kernels::metal()?,
+        cpus: options.cpus,
+        memory: sizes.machine,
+        model: options.model,
+        accel: options.accel,
+        gdb: options.gdb,
+        extra_arguments: options.qemu_arguments,
+        timeout: options.timeout,
+    };
+    let files = Arc::new(Files::new(view).context("cannot serve the program's files")?);
+    let outcome = machine.run(&config, files.clone());
+    files.clean_up();
+    Ok(match outcome? {
+        Outcome::Exited(status) => status,
+        Outcome::TimedOut => {
+            eprintln!("hotplate: timed out");
+            STATUS_TIMEOUT
+        }
+    })
+}
+
+fn view(jdk: &Jdk, shares: &[Share], resolved: &Resolved) -> Result<View> {
+    let here = std::env::current_dir().and_then(|directory| View::new(&directory));
+    let mut view = here.context("cannot find the working directory")?;
+    view.share_jdk(&jdk.home).context("cannot share the JDK")?;
+    for share in shares {
+        view.share(&share.path, share.writable).with_context(|| format!("cannot share {}", share.path.display()))?;
+    }
+    for file in &resolved.files {
+        view.share_class_path_entry(file);
+    }
+    Ok(view)
+}
+
+fn add_launcher_properties(config: &mut VmConfig, class_path: String, opened_packages: Vec<String>) {
+    let (Program::Class(name) | Program::Jar(name)) = &config.program;
+    let arguments = config.arguments.iter().map(|argument| format!(" {}", String::from_utf8_lossy(argument)));
+    let command = name.clone() + &arguments.collect::<String>();
+    let standard =
+        [("java.class.path", class_path), ("sun.java.command", command), ("sun.java.launcher", "SUN_STANDARD".into())];
+    config.properties.extend(standard.map(|(name, value)| (name.to_owned(), value)));
+    let opens = opened_packages.into_iter().enumerate();
+    config.properties.extend(opens.map(|(index, package)| (format!("jdk.module.addopens.{index}"), package)));
+}
+
+/// Replaces this process, so that signals, `perf` and gdb meet the VM itself.
+fn become_twin(launch: &HostedLaunch, under_gdb: bool) -> Result<Infallible> {
+    let mut inherited = File::from(memfd_create("launch", MFdFlags::empty())?);
+    inherited.write_all(&postcard::to_allocvec(launch)?)?;
+    let twin = kernels::hosted()?;
+    let mut command = Command::new(if under_gdb { "gdb".as_ref() } else { twin.as_os_str() });
+    if under_gdb {
+        command.arg("--quiet").args(GDB_COMMANDS.iter().flat_map(|line| ["-ex", line])).arg("--args").arg(&twin);
+    }
+    let error = command.arg(format!("/proc/self/fd/{}", inherited.as_raw_fd())).exec();
+    Err(error).context(format!("cannot run {}", command.get_program().display()))
+}

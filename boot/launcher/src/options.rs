@@ -1,0 +1,297 @@
+//! Parses the command line. The first argument that is not an option names the program, and the rest are its own.
+
+use crate::argument_files;
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use hotplate_machine::{Accel, MAX_CPUS, Model};
+use hotplate_protocol::{ExecutionMode, FlagSlot, Flags, LogTag, VmConfig};
+use std::{
+    collections::VecDeque,
+    ffi::{OsStr, OsString},
+    os::unix::ffi::{OsStrExt, OsStringExt},
+    path::PathBuf,
+    time::Duration,
+};
+
+const DEFAULT_CPUS: u32 = 2;
+
+pub enum Command {
+    Run(Box<Options>, Target),
+    NoProgram,
+    Help,
+    Version,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Target {
+    /// A main class, or a source file.
+    Named(String),
+    Jar(String),
+}
+
+#[derive(Default)]
+pub struct Options {
+    /// What the options say to the VM directly. The launcher adds the rest.
+    pub config: VmConfig,
+    pub class_path: Option<String>,
+    pub opened_packages: Vec<String>,
+    pub max_heap: Option<u64>,
+    pub stack_size: Option<u64>,
+    pub memory: Option<u64>,
+    pub cpus: u32,
+    pub model: Model,
+    pub accel: Accel,
+    pub qemu_arguments: Vec<OsString>,
+    pub hosted: bool,
+    pub gdb: bool,
+    pub jdk: Option<PathBuf>,
+    pub shares: Vec<Share>,
+    pub timeout: Option<Duration>,
+}
+
+pub struct Share {
+    pub path: PathBuf,
+    pub writable: bool,
+}
+
+/// The arguments still to be read, with each `@file` expanded when it is reached.
+struct Arguments {
+    from_file: VecDeque<OsString>,
+    direct: VecDeque<OsString>,
+}
+
+impl Arguments {
+    fn next(&mut self) -> Result<Option<OsString>> {
+        loop {
+            if let Some(argument) = self.from_file.pop_front() {
+                return Ok(Some(argument));
+            }
+            let Some(argument) = self.direct.pop_front() else { return Ok(None) };
+            match argument.as_bytes() {
+                [b'@', escaped @ ..] if escaped.starts_with(b"@") => {
+                    return Ok(Some(OsStr::from_bytes(escaped).into()));
+                }
+                [b'@', path @ ..] if !path.is_empty() => {
+                    let path = OsStr::from_bytes(path);
+                    let missing = |_| crate::JavaError(format!("Error: could not open `{}'", path.display()));
+                    self.from_file = argument_files::split(&std::fs::read(path).map_err(missing)?).into();
+                }
+                _ => return Ok(Some(argument)),
+            }
+        }
+    }
+}
+
+pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
+    let mut arguments = Arguments { from_file: VecDeque::new(), direct: arguments.into_iter().collect() };
+    let mut options = Options { cpus: DEFAULT_CPUS, ..Options::default() };
+    let mut runs_jar = false;
+    while let Some(argument) = arguments.next()? {
+        let argument = text(argument);
+        match argument.as_str() {
+            "--help" | "-help" | "-h" | "-?" => return Ok(Command::Help),
+            "--version" | "-version" => return Ok(Command::Version),
+            "-jar" => runs_jar = true,
+            option if option.starts_with('-') => options.read(option, &mut arguments)?,
+            _ => {
+                let rest = arguments.from_file.into_iter().chain(arguments.direct);
+                options.config.arguments = rest.map(OsString::into_vec).collect();
+                let target = if runs_jar { Target::Jar(argument) } else { Target::Named(argument) };
+                return Ok(Command::Run(Box::new(options), target));
+            }
+        }
+    }
+    ensure!(!runs_jar, "-jar needs a jar file");
+    Ok(Command::NoProgram)
+}
+
+fn text(argument: OsString) -> String {
+    argument.to_string_lossy().into_owned()
+}
+
+impl Options {
+    fn read(&mut self, option: &str, arguments: &mut Arguments) -> Result<()> {
+        let (name, attached) = match option.split_once('=') {
+            Some((name, value)) if name.starts_with("--") => (name, Some(value)),
+            _ => (option, None),
+        };
+        let mut value = || match attached {
+            Some(value) => Ok(value.into()),
+            None => arguments.next()?.ok_or_else(|| anyhow!("{name} needs a value")),
+        };
+        match name {
+            "-cp" | "-classpath" | "--class-path" => self.class_path = Some(text(value()?)),
+            "--add-opens" => self.opened_packages.push(text(value()?)),
+            "--smp" => {
+                let cpus = text(value()?).parse().ok().filter(|cpus| (1..=MAX_CPUS).contains(cpus));
+                self.cpus = cpus.with_context(|| format!("--smp needs a number from 1 to {MAX_CPUS}"))?;
+            }
+            "--mem" => self.memory = Some(size(&text(value()?)).context("--mem")?),
+            "--machine" => {
+                self.model = choose(name, &text(value()?), &[("microvm", Model::Microvm), ("q35", Model::Q35)])?;
+            }
+            "--accel" => {
+                let accelerators = [("auto", Accel::Auto), ("tcg", Accel::Tcg), ("kvm", Accel::Kvm)];
+                self.accel = choose(name, &text(value()?), &accelerators)?;
+            }
+            "--qemu" => {
+                let words = shlex::bytes::split(value()?.as_bytes()).context("--qemu has an unclosed quote")?;
+                self.qemu_arguments.extend(words.into_iter().map(OsString::from_vec));
+            }
+            "--jdk" => self.jdk = Some(value()?.into()),
+            "--share" => {
+                let value = value()?;
+                let read_only = value.as_bytes().strip_suffix(b":ro");
+                let path = OsStr::from_bytes(read_only.unwrap_or(value.as_bytes())).into();
+                self.shares.push(Share { path, writable: read_only.is_none() });
+            }
+            "--timeout" => {
+                let seconds = text(value()?).parse().ok().filter(|seconds| *seconds > 0.0);
+                let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+                self.timeout = Some(timeout.context("--timeout needs a positive number of seconds")?);
+            }
+            _ => self.read_alone(option)?,
+        }
+        Ok(())
+    }
+
+    /// Reads an option that takes no further argument.
+    fn read_alone(&mut self, option: &str) -> Result<()> {
+        let config = &mut self.config;
+        if let Some(property) = option.strip_prefix("-D") {
+            match property.split_once('=').unwrap_or((property, "")) {
+                ("", _) => bail!("{option} names no property"),
+                ("java.class.path", value) => self.class_path = Some(value.into()),
+                (name, value) => config.properties.push((name.into(), value.into())),
+            }
+        } else if let Some(value) = option.strip_prefix("-Xmx") {
+            self.max_heap = Some(size(value).context("-Xmx")?);
+        } else if let Some(value) = option.strip_prefix("-Xss") {
+            self.stack_size = Some(size(value).context("-Xss")?);
+        } else {
+            let (name, detail) = option.split_once(':').map_or((option, None), |(name, detail)| (name, Some(detail)));
+            match (name, detail) {
+                ("--hosted", None) => self.hosted = true,
+                ("--gdb", None) => self.gdb = true,
+                ("-Xint", None) => config.mode = ExecutionMode::Interpreted,
+                ("-Xcomp", None) => config.mode = ExecutionMode::Compiled,
+                ("-Xmixed", None) => config.mode = ExecutionMode::Mixed,
+                ("-esa" | "-enablesystemassertions", None) => config.assertions.system = true,
+                ("-dsa" | "-disablesystemassertions", None) => config.assertions.system = false,
+                ("-ea" | "-enableassertions" | "-da" | "-disableassertions", scope) => {
+                    let enabled = name.starts_with("-e");
+                    match scope {
+                        None | Some("") => config.assertions.user = enabled,
+                        Some(scope) => config.assertions.rules.push((scope.into(), enabled)),
+                    }
+                }
+                ("-Xlog", Some(tags)) => {
+                    for tag in tags.split(',') {
+                        config.log.push(choose("-Xlog", tag, &LogTag::ALL.map(|tag| (tag.name(), tag)))?);
+                    }
+                }
+                ("-XX", Some(flag)) => set_flag(&mut config.flags, flag)?,
+                _ => bail!("unrecognized option {option}; --help lists the options"),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn choose<T: Copy>(option: &str, value: &str, choices: &[(&str, T)]) -> Result<T> {
+    choices.iter().find(|(name, _)| *name == value).map(|(_, choice)| *choice).with_context(|| {
+        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        format!("{option} does not know '{value}'; it takes {}", names.join(", "))
+    })
+}
+
+/// A number, which may end in `k`, `m`, `g` or `t`.
+fn size(text: &str) -> Result<u64> {
+    let suffix = text.chars().last().and_then(|last| "kmgt".find(last.to_ascii_lowercase()));
+    let (digits, unit) = suffix.map_or((text, 1), |index| (&text[..text.len() - 1], 1024 << (10 * index)));
+    let size = digits.parse::<u64>().ok().and_then(|count| count.checked_mul(unit));
+    size.with_context(|| format!("'{text}' is not a number or a size such as 512m"))
+}
+
+fn set_flag(flags: &mut Flags, setting: &str) -> Result<()> {
+    let (name, value) = setting.split_once('=').map_or((setting, None), |(name, value)| (name, Some(value)));
+    let (sign, name) = name.split_at(name.starts_with(['+', '-']).into());
+    match (flags.slot(name), sign, value) {
+        (None, ..) => bail!("unrecognized VM option '{name}'; the flags are {}", Flags::NAMES.join(", ")),
+        (Some(FlagSlot::Switch(switch)), "+" | "-", None) => *switch = sign == "+",
+        (Some(FlagSlot::Switch(_)), ..) => bail!("{name} is a switch; write -XX:+{name} or -XX:-{name}"),
+        (Some(FlagSlot::Number(number, limits)), "", Some(value)) => {
+            *number = size(value).with_context(|| format!("-XX:{name}"))?;
+            ensure!(limits.contains(number), "-XX:{name} must be from {} to {}", limits.start(), limits.end());
+        }
+        (Some(FlagSlot::Number(..)), ..) => bail!("{name} takes a number; write -XX:{name}=value"),
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(line: &str) -> Result<(Box<Options>, Target)> {
+        match parse(shlex::split(line).unwrap().into_iter().map(OsString::from))? {
+            Command::Run(options, target) => Ok((options, target)),
+            _ => bail!("nothing to run"),
+        }
+    }
+
+    #[test]
+    fn options_end_at_the_program() {
+        let line = "-Da=b=c -Dflag -Xmx64M --smp=1 --qemu \"-name 'a b'\" --share x:ro -jar -ea app.jar -Xint @y";
+        let (options, target) = parsed(line).unwrap();
+        assert_eq!(target, Target::Jar("app.jar".into()));
+        assert_eq!(options.config.arguments, [&b"-Xint"[..], b"@y"]);
+        assert_eq!(options.config.properties, [("a".into(), "b=c".into()), ("flag".into(), String::new())]);
+        assert_eq!((options.max_heap, options.cpus), (Some(64 << 20), 1));
+        assert_eq!(options.qemu_arguments, ["-name", "a b"]);
+        assert!(options.config.assertions.user && !options.shares[0].writable);
+        assert_eq!(options.config.mode, ExecutionMode::Mixed);
+    }
+
+    #[test]
+    fn assertions_logs_and_flags() {
+        let line = "-ea:a... -da:a.B -esa -Xlog:gc,jit -XX:-Inline -XX:ReservedCodeCacheSize=8m Main";
+        let config = parsed(line).unwrap().0.config;
+        assert_eq!(config.assertions.rules, [("a...".into(), true), ("a.B".into(), false)]);
+        assert!(config.assertions.system && !config.assertions.user && !config.flags.inline);
+        assert_eq!(config.log, [LogTag::Gc, LogTag::Jit]);
+        assert_eq!(config.flags.reserved_code_cache_size, 8 << 20);
+    }
+
+    #[test]
+    fn an_argument_file_may_name_the_program() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "-cp 'a b'\nMain first").unwrap();
+        let (options, target) = parsed(&format!("@{} second", file.path().display())).unwrap();
+        assert_eq!((options.class_path.as_deref(), target), (Some("a b"), Target::Named("Main".into())));
+        assert_eq!(options.config.arguments, [&b"first"[..], b"second"]);
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (line, cause) in [
+            ("--frobnicate", "unrecognized option --frobnicate"),
+            ("--hosted=yes", "unrecognized option --hosted=yes"),
+            ("-cp", "-cp needs a value"),
+            ("-jar", "-jar needs a jar file"),
+            ("--smp 0", "--smp needs a number"),
+            ("-Xmx1é", "'1é' is not a number"),
+            ("-Xmx99999999999t", "is not a number"),
+            ("--timeout inf", "positive number of seconds"),
+            ("--machine pc", "it takes microvm, q35"),
+            ("-Xlog:gc,nope", "'nope'"),
+            ("-XX:+Nope", "unrecognized VM option 'Nope'"),
+            ("-XX:Inline=1", "write -XX:+Inline"),
+            ("-XX:+CompileThreshold", "takes a number"),
+            ("-XX:ReservedCodeCacheSize=1g", "must be from"),
+            ("@/no/such/file", "could not open"),
+        ] {
+            let message = format!("{:#}", parsed(line).err().unwrap());
+            assert!(message.contains(cause), "{line}: {message}");
+        }
+    }
+}
