@@ -2,7 +2,7 @@
 //!
 //! The pool is checked first, so everything after that may use its panicking accessors.
 
-use crate::error::well_formed;
+use crate::error::{malformed, well_formed};
 use crate::pool::tag;
 use crate::*;
 use alloc::vec::Vec;
@@ -60,8 +60,7 @@ impl Checker<'_> {
     }
 
     fn expect(&self, index: CpIndex, tags: &[u8]) -> Result {
-        let fits = self.pool.tag(index).is_some_and(|tag| tags.contains(&tag));
-        well_formed!(fits, "Invalid constant pool index {index}");
+        well_formed!(self.pool.has_tag(index, tags), "Invalid constant pool index {index}");
         Ok(())
     }
 
@@ -72,7 +71,7 @@ impl Checker<'_> {
     fn name_and_type(&self, index: CpIndex) -> Result<(&[u8], &[u8])> {
         match self.pool.get(index) {
             Entry::NameAndType { name, descriptor } => Ok((self.text(name)?, self.text(descriptor)?)),
-            _ => Err(FormatError::Malformed(alloc::format!("Invalid constant pool index {index}"))),
+            _ => Err(malformed!("Invalid constant pool index {index}")),
         }
     }
 
@@ -85,7 +84,7 @@ impl Checker<'_> {
         };
         well_formed!(self.major >= since, "Class file version does not support constant tag {tag}");
         match self.pool.get(index) {
-            Entry::Unusable => Err(FormatError::Malformed(alloc::format!("Bad method handle kind at index {index}"))),
+            Entry::Unusable => Err(malformed!("Bad method handle kind at index {index}")),
             Entry::Integer(_) | Entry::Float(_) | Entry::Long(_) | Entry::Double(_) => Ok(()),
             Entry::Utf8(text) => legal("UTF8 string", text, is_modified_utf8),
             Entry::String(text) => self.text(text).map(drop),
@@ -142,7 +141,7 @@ impl Checker<'_> {
             "Interfaces must have java.lang.Object as superclass"
         );
         match duplicate(class.interfaces.iter().map(|&index| self.pool.class_name(index))) {
-            Some(name) => legal("second use of the interface", name, |_| false),
+            Some(name) => Err(malformed!("Duplicate interface name \"{}\"", to_string_lossy(name))),
             None => Ok(()),
         }
     }
@@ -256,7 +255,7 @@ impl Checker<'_> {
         let members = members.map(|(name, descriptor)| (self.pool.utf8(name), self.pool.utf8(descriptor)));
         let Some((name, descriptor)) = duplicate(members) else { return Ok(()) };
         let (name, descriptor) = (to_string_lossy(name), to_string_lossy(descriptor));
-        Err(FormatError::Malformed(alloc::format!("Duplicate {what} name \"{name}\" with signature \"{descriptor}\"")))
+        Err(malformed!("Duplicate {what} name \"{name}\" with signature \"{descriptor}\""))
     }
 
     fn attributes(&self) -> Result {

@@ -44,12 +44,19 @@ impl From<Truncated> for FormatError {
     }
 }
 
+/// A [`FormatError::Malformed`] with the formatted cause.
+macro_rules! malformed {
+    ($($cause:tt)+) => {
+        $crate::FormatError::Malformed(alloc::format!($($cause)+))
+    };
+}
+
 /// Returns [`FormatError::Malformed`] with the formatted cause unless the condition holds.
 macro_rules! well_formed {
     ($condition:expr, $($cause:tt)+) => {
         if !$condition {
-            return Err($crate::FormatError::Malformed(alloc::format!($($cause)+)));
+            return Err($crate::error::malformed!($($cause)+));
         }
     };
 }
-pub(crate) use well_formed;
+pub(crate) use {malformed, well_formed};

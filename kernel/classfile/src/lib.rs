@@ -22,6 +22,7 @@ mod pool;
 mod reader;
 mod types;
 mod utf8;
+mod verify;
 
 pub use annotations::*;
 pub use bytecode::*;
@@ -35,3 +36,4 @@ pub use names::*;
 pub use pool::*;
 pub use types::*;
 pub use utf8::*;
+pub use verify::*;

@@ -172,6 +172,11 @@ impl ConstantPool {
         self.open(index).map(|(tag, _)| tag)
     }
 
+    #[inline]
+    pub(crate) fn has_tag(&self, index: CpIndex, tags: &[u8]) -> bool {
+        self.tag(index).is_some_and(|tag| tags.contains(&tag))
+    }
+
     pub fn get(&self, index: CpIndex) -> Entry<'_> {
         self.open(index).and_then(|(tag, contents)| read_entry(tag, contents).ok()).unwrap_or(Entry::Unusable)
     }

@@ -1,8 +1,7 @@
-//! Reads and analyses the real class library.
+//! Reads, analyses and verifies real classes.
 
-mod common;
-
-use common::{MODULES, classes, image};
+use crate::jdk::{LIBRARY, MODULES, classes, image, jar_classes};
+use crate::world::World;
 use hotplate_classfile::*;
 
 fn base_class(name: &str) -> ClassFile {
@@ -40,10 +39,33 @@ fn an_unusable_image_is_reported() {
 }
 
 #[test]
-fn every_class_passes_the_format_checks() {
-    for (name, bytes) in classes("j") {
-        let class = ClassFile::parse(bytes).unwrap_or_else(|error| panic!("{}", error.message(&name)));
-        assert_eq!(class.name(), name.as_bytes());
+fn every_class_parses_and_verifies() {
+    for (name, class) in LIBRARY.iter() {
+        assert_eq!(class.name(), name);
+        assert_eq!(World::new(class, &[]).verify(), Ok(()));
+    }
+}
+
+#[test]
+fn rhino_verifies() {
+    let classes = jar_classes("/usr/share/java/js.jar");
+    assert!(classes.len() > 300);
+    for class in &classes {
+        assert_eq!(World::new(class, &classes).verify(), Ok(()));
+    }
+}
+
+#[test]
+fn java_base_verifies_by_inference_too() {
+    for (_, bytes) in classes("java.base") {
+        let mut class = ClassFile::parse(bytes).unwrap();
+        class.version.major = 49;
+        let is_too_new = |instruction: Instruction| match instruction.op {
+            Op::Invoke(InvokeKind::Static | InvokeKind::Special, index) => class.pool.member(index).is_interface,
+            _ => false,
+        };
+        class.methods.retain(|method| !method.code.iter().flat_map(Code::instructions).any(is_too_new));
+        assert_eq!(World::new(&class, &[]).verify(), Ok(()));
     }
 }
 
