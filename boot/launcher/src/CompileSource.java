@@ -50,7 +50,8 @@ class CompileSource implements TaskListener {
         List<String> record = new ArrayList<>();
         JavaFileManager files = recording(compiler.getStandardFileManager(null, null, null), record);
         StringWriter messages = new StringWriter();
-        var task = (JavacTask) compiler.getTask(messages, files, null, options, null, List.of(source(arguments[1], text)));
+        List<JavaFileObject> sources = List.of(source(arguments[1], text));
+        JavacTask task = (JavacTask) compiler.getTask(messages, files, null, options, null, sources);
         CompileSource listener = new CompileSource(task);
         task.addTaskListener(listener);
 
@@ -94,12 +95,13 @@ class CompileSource implements TaskListener {
         };
     }
 
-    /** Classes are analyzed in the order of the file. */
+    /** Classes are analyzed in the order of the file. A package declaration comes first, as a nameless type. */
     @Override
     public void started(TaskEvent event) {
-        if (event.getKind() == TaskEvent.Kind.ANALYZE && mainClass == null) {
-            mainClass = event.getTypeElement().getQualifiedName().toString();
-            mainProblem = checkMain(event.getTypeElement());
+        TypeElement type = event.getTypeElement();
+        if (event.getKind() == TaskEvent.Kind.ANALYZE && mainClass == null && !type.getSimpleName().isEmpty()) {
+            mainClass = type.getQualifiedName().toString();
+            mainProblem = checkMain(type);
         }
     }
 

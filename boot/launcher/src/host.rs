@@ -5,7 +5,7 @@ use anyhow::Result;
 use hotplate_files::View;
 use nix::unistd::{User, getuid};
 use std::{
-    env,
+    env, fs,
     io::{self, IsTerminal},
     os::unix::ffi::OsStringExt,
 };
@@ -46,7 +46,12 @@ pub fn environment() -> Vec<(Vec<u8>, Vec<u8>)> {
 }
 
 pub fn time_zone() -> Option<String> {
-    let zone = env::var("TZ").ok().filter(|zone| !zone.is_empty()).or_else(|| iana_time_zone::get_timezone().ok())?;
+    let zone = env::var("TZ").ok().filter(|zone| !zone.is_empty()).or_else(system_time_zone)?;
     let zone = zone.strip_prefix(':').unwrap_or(&zone);
     Some(zone.strip_prefix("posix/").unwrap_or(zone).to_owned())
+}
+
+fn system_time_zone() -> Option<String> {
+    let linked = || Some(fs::read_link("/etc/localtime").ok()?.to_str()?.split_once("zoneinfo/")?.1.to_owned());
+    linked().or_else(|| Some(fs::read_to_string("/etc/timezone").ok()?.lines().next()?.to_owned()))
 }

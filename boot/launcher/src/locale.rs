@@ -51,7 +51,15 @@ fn parts(name: &str) -> [Option<&str>; 4] {
         "valencia" => (None, Some("valencia")),
         _ => (None, None),
     };
-    [Some(if language == "C" { "en" } else { language }), script, country, variant]
+    // `java` reports the withdrawn codes of three languages.
+    let language = match language {
+        "C" => "en",
+        "he" => "iw",
+        "id" => "in",
+        "yi" => "ji",
+        other => other,
+    };
+    [Some(language), script, country, variant]
 }
 
 #[cfg(test)]

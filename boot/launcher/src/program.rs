@@ -1,6 +1,6 @@
 //! Turns the command line's target into a main class or jar, and its class path.
 
-use crate::{JavaError, class_path, jdk::Jdk, options::Target, source::Source};
+use crate::{JavaError, cache, class_path, jdk::Jdk, options::Target, source::Source};
 use anyhow::Result;
 use hotplate_protocol::Program;
 use std::{
@@ -37,8 +37,8 @@ pub fn resolve(target: Target, class_path: Option<String>, jdk: &Jdk, encoding: 
     if !(name.ends_with(".java") && Path::new(&name).is_file()) {
         return Ok(Resolved { program: Program::Class(name), class_path, files });
     }
-    let compiled =
-        Source { path: Path::new(&name), encoding, class_path: &class_path, libraries: &files, jdk }.compile()?;
+    let compiled = Source { path: Path::new(&name), encoding, class_path: &class_path, libraries: &files, jdk }
+        .compile(&cache::folder("classes")?)?;
     let class_path = format!("{}:{class_path}", compiled.classes.display());
     files.push(compiled.classes);
     Ok(Resolved { program: Program::Class(compiled.main_class), class_path, files })

@@ -39,12 +39,12 @@ pub struct Compiled {
 }
 
 impl Source<'_> {
-    pub fn compile(&self) -> Result<Compiled> {
+    pub fn compile(&self, cache: &Path) -> Result<Compiled> {
         let unreadable = |_| JavaError(format!("error: error reading file: {}", self.path.display()));
         let text = fs::read(self.path).map_err(unreadable)?;
         let jars: Vec<_> = self.libraries.iter().map(|library| stamp(library)).collect();
         let context = (COMPILER, &self.jdk.release, self.encoding, self.class_path, jars);
-        let record_path = cache::folder("classes")?.join(digest((&text, self.path.file_name(), context)));
+        let record_path = cache.join(digest((&text, self.path.file_name(), context)));
 
         if let Ok(record) = fs::read_to_string(&record_path)
             && let compiled = entry(&record_path, &record)
@@ -52,7 +52,7 @@ impl Source<'_> {
         {
             return Ok(compiled);
         }
-        let work = tempfile::tempdir_in(cache::folder("classes")?).context("cannot write to the cache")?;
+        let work = tempfile::tempdir_in(cache).context("cannot write to the cache")?;
         let record = self.run_compiler(&text, work.path())?;
         let compiled = entry(&record_path, &record);
         // If another launch has got there first, its classes are just as good.
@@ -105,4 +105,34 @@ fn digest(value: impl Hash) -> String {
     let mut hasher = Xxh3::new();
     value.hash(&mut hasher);
     format!("{:032x}", hasher.digest128())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn classes_are_cached_until_something_that_they_depend_on_changes() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, path) = (folder.path(), folder.path().join("any-name.java"));
+        let jdk = Jdk::find(None).unwrap();
+        let without_compiler = Jdk { home: cache.into(), release: jdk.release.clone() };
+        let compile = |class_path: &Path, jdk| {
+            let class_path = class_path.to_str().unwrap();
+            Source { path: &path, encoding: "UTF-8", class_path, libraries: &[], jdk }.compile(cache)
+        };
+        let main = "public static void main(String... a) {}";
+        fs::write(&path, format!("package p; public class Base {{ {main} }}")).unwrap();
+        let library = compile(cache, &jdk).unwrap().classes;
+
+        fs::write(&path, "package q; /* class No */ class First extends Second {} class Second extends p.Base {}")
+            .unwrap();
+        let compiled = compile(&library, &jdk).unwrap();
+        assert_eq!(compiled.main_class, "q.First");
+        assert!(compiled.classes.join("q/First.class").is_file());
+        assert_eq!(compile(&library, &without_compiler).unwrap().classes, compiled.classes);
+
+        fs::write(library.join("p/Base.class"), "changed").unwrap();
+        assert!(compile(&library, &without_compiler).is_err_and(|error| error.to_string().contains("has no javac")));
+    }
 }
