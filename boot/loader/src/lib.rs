@@ -1,1 +1,90 @@
+//! From QEMU's PVH entry to the kernel's `entry_point!`: long mode, a stack, and a [`BootInfo`].
+//!
+//! The loader is linked into the kernel's file. It hands over with interrupts off, CR0.WP and EFER.NXE set, and the
+//! first gigabyte mapped at zero and at `physical_memory_offset`; the kernel maps the rest. Usable regions are in
+//! ascending order and lie above the kernel.
 #![no_std]
+
+use bootloader_api::{
+    BootInfo,
+    info::{MemoryRegion, MemoryRegionKind},
+};
+use core::{arch::global_asm, mem::MaybeUninit, slice};
+
+pub const PHYSICAL_MEMORY_OFFSET: u64 = 0xffff_8000_0000_0000;
+const MAX_REGIONS: usize = 32;
+
+global_asm!(
+    include_str!("pvh.s"),
+    load = sym load,
+    offset_slot = const (PHYSICAL_MEMORY_OFFSET >> 39) % 512,
+    options(att_syntax),
+);
+
+unsafe extern "C" {
+    /// Defined by the kernel's `entry_point!`.
+    #[expect(improper_ctypes, reason = "both sides are built with the same `BootInfo`")]
+    fn _start(boot_info: &'static mut BootInfo) -> !;
+    /// For assembly only: `pvh.s` gives its convention. The kernel starts the other CPUs through it.
+    pub fn enter_long_mode();
+    safe static __text_start: [u8; 0];
+    safe static __kernel_end: [u8; 0];
+}
+
+/// Version 1 of PVH's `hvm_start_info`.
+#[repr(C)]
+struct StartInfo {
+    magic: u32,
+    version: u32,
+    flags: u32,
+    module_count: u32,
+    modules: u64,
+    command_line: u64,
+    rsdp: u64,
+    memory_map: *const MapEntry,
+    memory_map_length: u32,
+}
+
+#[repr(C)]
+struct MapEntry {
+    start: u64,
+    size: u64,
+    kind: u32,
+}
+
+const START_MAGIC: u32 = 0x336e_c578;
+const RAM: u32 = 1;
+
+extern "C" fn load(start: *const StartInfo) -> ! {
+    static mut REGIONS: [MemoryRegion; MAX_REGIONS] = [MemoryRegion::empty(); MAX_REGIONS];
+    static mut BOOT_INFO: MaybeUninit<BootInfo> = MaybeUninit::uninit();
+
+    // SAFETY: the firmware leaves the structure in low memory, which is mapped. It need not be aligned.
+    let start = unsafe { start.read_unaligned() };
+    assert!(start.magic == START_MAGIC && start.version >= 1, "the firmware gave no PVH memory map");
+    // SAFETY: the same holds for the map.
+    let entry = |index| unsafe { start.memory_map.add(index).read_unaligned() };
+    // SAFETY: this function runs once, on one CPU, and nothing else names the statics.
+    let (regions, boot_info) = unsafe {
+        (slice::from_raw_parts_mut((&raw mut REGIONS).cast(), MAX_REGIONS), (&raw mut BOOT_INFO).as_mut_unchecked())
+    };
+
+    let kernel = __text_start.as_ptr() as u64..__kernel_end.as_ptr() as u64;
+    let usable = (0..start.memory_map_length as usize)
+        .map(entry)
+        .filter(|entry| entry.kind == RAM && entry.start + entry.size > kernel.end)
+        .map(|entry| MemoryRegion {
+            start: entry.start.max(kernel.end),
+            end: entry.start + entry.size,
+            kind: MemoryRegionKind::Usable,
+        });
+    let count = regions.iter_mut().zip(usable).map(|(slot, region)| *slot = region).count();
+
+    let boot_info = boot_info.write(BootInfo::new((&mut regions[..count]).into()));
+    boot_info.physical_memory_offset = Some(PHYSICAL_MEMORY_OFFSET).into();
+    boot_info.rsdp_addr = (start.rsdp != 0).then_some(start.rsdp).into();
+    boot_info.kernel_addr = kernel.start;
+    boot_info.kernel_len = kernel.end - kernel.start;
+    // SAFETY: the machine is in the state that this crate promises.
+    unsafe { _start(boot_info) }
+}

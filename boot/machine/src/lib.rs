@@ -1,10 +1,22 @@
 //! The host's side of the machine: starts QEMU, answers the kernel's calls, and reports how it ended.
+//!
+//! QEMU's three standard streams are this crate's: the channel, the UART, and QEMU's own complaints. The last two
+//! appear only in an [`Error`]. There are no temporary files.
 #![forbid(unsafe_code)]
 
-use hotplate_protocol::{Host, VmConfig};
-use std::{ffi::OsString, fmt, path::PathBuf, sync::Arc, time::Duration};
+mod clock;
+mod qemu;
+mod server;
+mod symbols;
 
-pub const MAX_CPUS: u32 = 8;
+use hotplate_protocol::{Host, VmConfig, channel};
+use qemu::Qemu;
+use server::{Ending, Server};
+use std::{ffi::OsString, fmt, io, os::unix::net::UnixStream, path::PathBuf, sync::Arc, time::Duration};
+
+pub const MAX_CPUS: u32 = channel::MAX_CPUS as u32;
+/// Where QEMU listens if [`Machine::gdb`] is set.
+pub const GDB_ADDRESS: &str = "127.0.0.1:1234";
 
 #[derive(Clone, Debug)]
 pub struct Machine {
@@ -42,7 +54,9 @@ pub enum Outcome {
     TimedOut,
 }
 
-/// Why the machine could not run, or died. The launcher prints it and exits with `STATUS_FAILURE`.
+/// Why the machine could not run, or died; after a crash, the kernel's report.
+///
+/// The launcher prints it and exits with `STATUS_FAILURE`.
 #[derive(Debug)]
 pub struct Error(String);
 
@@ -54,8 +68,31 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self(format!("cannot run QEMU: {error}"))
+    }
+}
+
 impl Machine {
-    pub fn run(&self, _config: &VmConfig, _host: Arc<dyn Host + Send>) -> Result<Outcome, Error> {
-        Err(Error("the kernel cannot boot yet".into()))
+    /// Boots the kernel and serves it until it ends. QEMU is gone when this returns, though a thread that is blocked
+    /// in `host` stays so.
+    pub fn run(&self, config: &VmConfig, host: Arc<dyn Host + Send>) -> Result<Outcome, Error> {
+        if !(1..=MAX_CPUS).contains(&self.cpus) {
+            return Err(Error(format!("the machine has 1 to {MAX_CPUS} CPUs, not {}", self.cpus)));
+        }
+        let (ours, theirs) = UnixStream::pair()?;
+        let ending = Server::start(ours, self, config, host)?;
+        let qemu = Qemu::start(self, theirs)?;
+        let ending = match self.timeout {
+            Some(timeout) => ending.recv_timeout(timeout).ok(),
+            None => ending.recv().ok(),
+        };
+        match ending {
+            None => Ok(Outcome::TimedOut),
+            Some(Ending::Exited(status)) => Ok(Outcome::Exited(status)),
+            Some(Ending::Broken(cause)) => Err(Error(format!("the channel to the kernel is broken: {cause}"))),
+            Some(Ending::Closed) => Err(qemu.post_mortem(&self.kernel)?),
+        }
     }
 }

@@ -1,0 +1,121 @@
+//! The QEMU process: its command line, its lifetime and its last words.
+
+use crate::{Accel, Error, GDB_ADDRESS, Machine, Model, symbols};
+use hotplate_protocol::channel::{CRASH_PORT, PORT};
+use std::{
+    env, fs,
+    io::{self, Read},
+    os::{
+        fd::OwnedFd,
+        unix::{net::UnixStream, process::CommandExt},
+    },
+    path::{self, Path, PathBuf},
+    process::{Child, Command, Stdio},
+    thread::{self, JoinHandle},
+};
+
+const PROGRAM: &str = "qemu-system-x86_64";
+/// How much is kept of the UART's output, and of QEMU's.
+const KEPT_OUTPUT: u64 = 64 << 10;
+
+pub struct Qemu {
+    process: Process,
+    uart: JoinHandle<String>,
+    complaints: JoinHandle<String>,
+}
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Either fails only if the process has already been waited for.
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+impl Qemu {
+    pub fn start(machine: &Machine, channel: UnixStream) -> Result<Self, Error> {
+        let mut command = command(machine)?;
+        // In a group of its own QEMU gets no signals from the terminal: the launcher decides what they mean.
+        command.process_group(0).stdin(OwnedFd::from(channel)).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = Process(command.spawn()?);
+        let uart = collect(process.0.stdout.take().expect("the stream is piped"))?;
+        let complaints = collect(process.0.stderr.take().expect("the stream is piped"))?;
+        Ok(Self { process, uart, complaints })
+    }
+
+    /// Says why QEMU has closed the channel although the kernel has not asked to exit.
+    pub fn post_mortem(mut self, kernel: &Path) -> io::Result<Error> {
+        let status = self.process.0.wait()?;
+        let [uart, complaints] = [self.uart, self.complaints].map(|text| text.join().unwrap_or_default());
+        Ok(Error(if !uart.is_empty() {
+            symbols::annotate(&uart, kernel)
+        } else if status.success() && complaints.is_empty() {
+            "the machine has stopped without an exit status: a triple fault, or QEMU was told to quit".into()
+        } else {
+            format!("QEMU has ended ({status})\n{complaints}").trim_end().into()
+        }))
+    }
+}
+
+fn collect(mut stream: impl Read + Send + 'static) -> io::Result<JoinHandle<String>> {
+    thread::Builder::new().spawn(move || {
+        let mut kept = Vec::new();
+        // A stream that fails has simply ended.
+        let _ = stream.by_ref().take(KEPT_OUTPUT).read_to_end(&mut kept);
+        let _ = io::copy(&mut stream, &mut io::sink());
+        String::from_utf8_lossy(&kept).into_owned()
+    })
+}
+
+fn find_program(name: &str) -> Option<PathBuf> {
+    let found = env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file());
+    path::absolute(found?).ok()
+}
+
+/// Without hardware support `/dev/kvm` may still open, and is then far slower than TCG.
+fn has_fast_kvm() -> bool {
+    let has_flag = || {
+        let lines = io::BufRead::lines(io::BufReader::new(fs::File::open("/proc/cpuinfo").ok()?));
+        let flags = lines.map_while(Result::ok).find(|line| line.starts_with("flags"))?;
+        Some(flags.split_whitespace().any(|flag| flag == "vmx" || flag == "svm"))
+    };
+    has_flag() == Some(true) && fs::File::options().read(true).write(true).open("/dev/kvm").is_ok()
+}
+
+fn command(machine: &Machine) -> Result<Command, Error> {
+    let missing = || Error(format!("{PROGRAM} is not on the PATH; install it with: sudo apt install qemu-system-x86"));
+    let qemu = find_program(PROGRAM).ok_or_else(missing)?;
+    // Through util-linux's `setpriv`, Linux kills QEMU when this thread ends, even if that is by SIGKILL.
+    let mut command = match find_program("setpriv") {
+        Some(setpriv) => {
+            let mut command = Command::new(setpriv);
+            command.args(["--pdeathsig", "KILL"]).arg(qemu);
+            command
+        }
+        None => Command::new(qemu),
+    };
+
+    let (model, serial_device) = match machine.model {
+        Model::Microvm => ("microvm,acpi=off,pic=off,pit=off,rtc=off,x-option-roms=off", "virtio-serial-device"),
+        Model::Q35 => ("q35,sata=off,smbus=off,smm=off,vmport=off", "virtio-serial-pci"),
+    };
+    let use_kvm = machine.accel == Accel::Kvm || machine.accel == Accel::Auto && has_fast_kvm();
+    let (accel, cpu) = if use_kvm { ("kvm", "host") } else { ("tcg", "max") };
+    command.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]);
+    command.args(["-machine", model, "-accel", accel, "-cpu", cpu]);
+    command.args(["-smp", &machine.cpus.to_string(), "-m", &format!("{}M", machine.memory.div_ceil(1 << 20))]);
+    command.args(["-chardev", "file,id=uart,path=/dev/stdout", "-serial", "chardev:uart"]);
+    command.args(["-device", &format!("isa-debug-exit,iobase={CRASH_PORT:#x}")]);
+    command.args(["-global", "virtio-mmio.force-legacy=off", "-chardev", "socket,id=channel,fd=0"]);
+    command.args(["-device", &format!("{serial_device},max_ports={}", PORT + 1)]);
+    command.args(["-device", &format!("virtserialport,chardev=channel,nr={PORT}")]);
+    // `-kernel` takes its argument as it is, commas included.
+    command.arg("-kernel").arg(&machine.kernel);
+    if machine.gdb {
+        command.args(["-S", "-gdb", &format!("tcp:{GDB_ADDRESS}")]);
+    }
+    command.args(&machine.extra_arguments);
+    Ok(command)
+}

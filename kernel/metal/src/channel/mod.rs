@@ -1,0 +1,163 @@
+//! Calls to the launcher. [`hotplate_protocol::channel`] has the format.
+//!
+//! Most answers come sooner than a CPU can halt and be woken, so a caller first polls, and sorts whatever arrives for
+//! anyone. Then it sleeps; while anyone sleeps the device's interrupt is on, and a kernel thread does the sorting.
+//! With preemption off a caller polls to the end, so even then a thread can touch a mapped file.
+//!
+//! The lock's holder may fault on the heaps and on stacks, but never on a mapped file, which would need the lock.
+//! Buffers in mapped files therefore go through copies.
+
+mod discover;
+mod inbox;
+mod port;
+
+use crate::{
+    clock::Instant,
+    cpu::preemption,
+    memory::FILES,
+    thread::{self, scheduler},
+};
+use alloc::{borrow::Cow, vec, vec::Vec};
+use core::{
+    ops::Range,
+    sync::atomic::{AtomicU32, Ordering::*},
+    time::Duration,
+};
+use hotplate_platform::sync::NoPreemption;
+use hotplate_protocol::{
+    Errno, Reply, Request,
+    channel::{Call, FragmentHeader, MAX_FRAGMENT, Start},
+};
+use inbox::{Inbox, Ticket};
+use port::Port;
+use serde::de::DeserializeOwned;
+use spin::mutex::SpinMutex;
+
+/// How long a caller polls after the last bytes have arrived.
+const PATIENCE: Duration = Duration::from_micros(200);
+/// The most that one call reads into a mapped file.
+const MAX_COPIED_OUTPUT: usize = 1 << 20;
+const SORTER_STACK: usize = 64 << 10;
+
+struct Channel {
+    port: Port,
+    inbox: Inbox,
+    sleepers: usize,
+}
+
+/// Spins without `pause`, which under TCG takes the global lock that the device needs to make progress.
+static CHANNEL: spin::Once<SpinMutex<Channel, spin::relax::Loop>> = spin::Once::new();
+static INTERRUPTS: AtomicU32 = AtomicU32::new(0);
+
+fn with<R>(action: impl FnOnce(&mut Channel) -> R) -> R {
+    let _pinned = NoPreemption::enter();
+    action(&mut CHANNEL.wait().lock())
+}
+
+pub fn connect() -> Start {
+    CHANNEL.call_once(|| SpinMutex::new(Channel { port: Port::open(), inbox: Inbox::default(), sleepers: 0 }));
+    thread::spawn(SORTER_STACK, sort_for_sleepers, 0).expect("no memory for the channel's thread");
+    exchange(&Call::Start, &[], &mut [])
+}
+
+pub fn call(request: &Request, input: &[u8], output: &mut [u8]) -> Result<Reply, Errno> {
+    if !is_in_file(output) {
+        return call_scattered(request, input, &mut [output]);
+    }
+    let mut copy = vec![0; output.len().min(MAX_COPIED_OUTPUT)];
+    let reply = call_scattered(request, input, &mut [&mut copy])?;
+    let filled = reply.filled(copy.len());
+    output[..filled].copy_from_slice(&copy[..filled]);
+    Ok(reply)
+}
+
+/// Fills the buffers in order, and uses up the list of them. None is in a mapped file.
+pub fn call_scattered(request: &Request, input: &[u8], output: &mut [&mut [u8]]) -> Result<Reply, Errno> {
+    let room: usize = output.iter().map(|buffer| buffer.len()).sum();
+    exchange(&Call::Host { request, output_length: room.try_into().unwrap_or(u32::MAX) }, input, output)
+}
+
+/// Each write has been answered before its thread goes on, so there is no output left to drain.
+pub fn exit(status: i32) -> ! {
+    exchange::<()>(&Call::Exit(status), &[], &mut []);
+    unreachable!("the host has answered an exit")
+}
+
+/// Returns whether to preempt the interrupted thread.
+pub fn on_interrupt() -> bool {
+    INTERRUPTS.fetch_add(1, Release);
+    scheduler::wake(&INTERRUPTS, 1)
+}
+
+fn is_in_file(bytes: &[u8]) -> bool {
+    FILES.contains(&(bytes.as_ptr() as usize))
+}
+
+fn exchange<A: DeserializeOwned>(call: &Call<&Request>, input: &[u8], output: &mut [&mut [u8]]) -> A {
+    let call = postcard::to_extend(call, Vec::with_capacity(128)).expect("a call cannot be encoded");
+    let is_answered = AtomicU32::new(0);
+    // SAFETY: the ticket is redeemed below, and nothing in between touches `output`.
+    let ticket = with(|channel| unsafe { channel.inbox.expect(output, &is_answered) });
+    send(ticket, &call, input);
+    if !poll(&is_answered) {
+        sleep(&is_answered);
+    }
+    postcard::from_bytes(&with(|channel| channel.inbox.redeem(ticket))).expect("the host's answer cannot be decoded")
+}
+
+/// Takes the lock for one fragment at a time, so that a long write holds up nobody.
+fn send(ticket: Ticket, mut call: &[u8], mut input: &[u8]) {
+    while !(call.is_empty() && input.is_empty()) {
+        let first = inbox::take(&mut call, MAX_FRAGMENT);
+        let second = inbox::take(&mut input, MAX_FRAGMENT - first.len());
+        let second = if is_in_file(second) { Cow::Owned(second.to_vec()) } else { Cow::Borrowed(second) };
+        let is_last = call.is_empty() && input.is_empty();
+        let header = FragmentHeader { call: ticket.0, length: (first.len() + second.len()) as u32, is_last };
+        with(|channel| channel.port.send(&[header.encode().as_flattened(), first, &second]));
+    }
+}
+
+/// Returns whether the answer has come, or else it is time to give the CPU to others.
+fn poll(is_answered: &AtomicU32) -> bool {
+    let mut deadline = Instant::after(PATIENCE);
+    while is_answered.load(Acquire) == 0 {
+        if with(Channel::sort_next) {
+            deadline = Instant::after(PATIENCE);
+        } else if preemption::is_enabled() && (scheduler::has_ready_threads() || deadline.has_passed()) {
+            return false;
+        } else {
+            scheduler::spin_until(|| is_answered.load(Relaxed) != 0);
+        }
+    }
+    true
+}
+
+fn sleep(is_answered: &AtomicU32) {
+    with(|channel| {
+        channel.sleepers += 1;
+        channel.port.set_interrupt(true);
+    });
+    while with(Channel::sort_next) {}
+    while is_answered.load(Acquire) == 0 {
+        scheduler::wait(is_answered, 0, Instant::NEVER);
+    }
+    with(|channel| {
+        channel.sleepers -= 1;
+        channel.port.set_interrupt(channel.sleepers > 0);
+    });
+}
+
+fn sort_for_sleepers(_: usize, _: Range<usize>) {
+    loop {
+        let seen = INTERRUPTS.load(Acquire);
+        with(|channel| channel.port.acknowledge_interrupt());
+        while with(Channel::sort_next) {}
+        scheduler::wait(&INTERRUPTS, seen, Instant::NEVER);
+    }
+}
+
+impl Channel {
+    fn sort_next(&mut self) -> bool {
+        self.port.receive(|bytes| self.inbox.sort(bytes))
+    }
+}

@@ -1,0 +1,88 @@
+//! The interrupt controllers: each CPU's local APIC, with its timer, and the I/O APIC.
+
+use crate::{interrupt::Vector, memory};
+use core::{ops::Range, ptr::NonNull};
+use volatile::VolatilePtr;
+use x86_64::{PhysAddr, instructions::interrupts::without_interrupts};
+
+const IO_APIC: u64 = 0xfec0_0000;
+const LOCAL_APIC: u64 = 0xfee0_0000;
+/// The pages that [`memory::init`] maps for this module.
+pub const REGISTERS: [Range<u64>; 2] = [IO_APIC..IO_APIC + 0x1000, LOCAL_APIC..LOCAL_APIC + 0x1000];
+
+const END_OF_INTERRUPT: u64 = LOCAL_APIC + 0xb0;
+const SPURIOUS: u64 = LOCAL_APIC + 0xf0;
+const COMMAND: u64 = LOCAL_APIC + 0x300;
+const DESTINATION: u64 = LOCAL_APIC + 0x310;
+const TIMER: u64 = LOCAL_APIC + 0x320;
+const LEGACY_PIN: u64 = LOCAL_APIC + 0x350;
+const TIMER_COUNT: u64 = LOCAL_APIC + 0x380;
+const TIMER_DIVISOR: u64 = LOCAL_APIC + 0x3e0;
+const IO_SELECT: u64 = IO_APIC;
+const IO_DATA: u64 = IO_APIC + 0x10;
+
+const ENABLED: u32 = 1 << 8;
+const MASKED: u32 = 1 << 16;
+const DIVIDE_BY_ONE: u32 = 0b1011;
+const FIRST_ROUTE: u32 = 0x10;
+
+bitflags::bitflags! {
+    struct Command: u32 {
+        const NMI = 4 << 8;
+        const INIT = 5 << 8;
+        const STARTUP = 6 << 8;
+        const ASSERT = 1 << 14;
+        const TO_OTHERS = 3 << 18;
+    }
+}
+
+fn write(register: u64, value: u32) {
+    let pointer: NonNull<u32> = memory::direct(PhysAddr::new(register)).cast();
+    // SAFETY: each caller names one of the registers above, which are mapped.
+    unsafe { VolatilePtr::new(pointer) }.write(value);
+}
+
+fn command(command: Command, vector: u8) {
+    write(COMMAND, (command | Command::ASSERT).bits() | u32::from(vector));
+}
+
+pub(super) fn enable() {
+    write(SPURIOUS, ENABLED | u32::from(Vector::SPURIOUS.0));
+    write(LEGACY_PIN, MASKED);
+    write(TIMER_DIVISOR, DIVIDE_BY_ONE);
+    write(TIMER, Vector::TICK.0.into());
+}
+
+pub fn end_of_interrupt() {
+    write(END_OF_INTERRUPT, 0);
+}
+
+/// Asks for one tick, which comes early if the delay is more than the timer can count. Under both TCG and KVM the
+/// timer counts nanoseconds.
+pub fn set_timer(nanoseconds: u64) {
+    write(TIMER_COUNT, nanoseconds.clamp(1, u32::MAX.into()) as u32);
+}
+
+pub fn send(cpu: usize, vector: Vector) {
+    without_interrupts(|| {
+        write(DESTINATION, (cpu as u32) << 24);
+        command(Command::empty(), vector.0);
+    });
+}
+
+/// Starts the other CPUs in real mode at a page of the first megabyte. Virtual CPUs need no delays in between.
+pub(super) fn start_others(page: u8) {
+    command(Command::TO_OTHERS | Command::INIT, 0);
+    command(Command::TO_OTHERS | Command::STARTUP, page);
+    command(Command::TO_OTHERS | Command::STARTUP, page);
+}
+
+pub fn stop_others() {
+    command(Command::TO_OTHERS | Command::NMI, 0);
+}
+
+/// Sends each rising edge of a device's line to the boot CPU.
+pub fn route(line: u8, vector: Vector) {
+    write(IO_SELECT, FIRST_ROUTE + 2 * u32::from(line));
+    write(IO_DATA, vector.0.into());
+}

@@ -1,0 +1,136 @@
+//! The kernel as the VM sees it, and the global allocator.
+
+use crate::{
+    channel,
+    clock::{self, Instant},
+    cpu::{self, features, preemption},
+    fault,
+    memory::{self, code, files},
+    thread::{self, scheduler},
+};
+use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
+use hotplate_platform::{
+    CpuFeatures, Exhausted, FaultHandler, FileMapping, Platform, ThreadEntry,
+    heap::{Backing, KernelHeap},
+    layout::{CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP},
+};
+use hotplate_protocol::{Errno, Fd, Host, Reply, Request};
+
+pub struct Metal;
+
+#[global_allocator]
+static HEAP: KernelHeap<Metal> = KernelHeap::new();
+
+// SAFETY: only `HEAP` uses the range, and promised pages are there when they are touched.
+unsafe impl Backing for Metal {
+    fn commit(range: Range<usize>) -> Result<(), Exhausted> {
+        memory::lock().promise(range)
+    }
+
+    #[inline]
+    fn disable_preemption() {
+        preemption::disable();
+    }
+
+    #[inline]
+    fn enable_preemption() {
+        preemption::enable();
+    }
+}
+
+impl Host for Metal {
+    fn call(&self, request: &Request, input: &[u8], output: &mut [u8]) -> Result<Reply, Errno> {
+        channel::call(request, input, output)
+    }
+}
+
+fn assert_collectors(range: &Range<usize>) {
+    memory::assert_pages_within(range, &[CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP]);
+}
+
+impl Platform for Metal {
+    fn commit(&self, range: Range<usize>) -> Result<(), Exhausted> {
+        assert_collectors(&range);
+        memory::lock().promise(range)
+    }
+
+    unsafe fn uncommit(&self, range: Range<usize>) {
+        assert_collectors(&range);
+        memory::lock().release(range);
+    }
+
+    fn commit_code(&self, range: Range<usize>) -> Result<(), Exhausted> {
+        code::commit(range)
+    }
+
+    unsafe fn write_code(&self, range: Range<usize>, write: &mut dyn FnMut(&mut [u8])) {
+        // SAFETY: the contracts are the same.
+        unsafe { code::write(range, write) }
+    }
+
+    fn arm_polling_page(&self, armed: bool) {
+        memory::lock().arm_polling_page(armed);
+    }
+
+    fn map_file(&self, fd: Fd, offset: u64, length: usize, mode: FileMapping) -> Result<usize, Errno> {
+        files::map(fd, offset, length, mode)
+    }
+
+    fn sync_file(&self, range: Range<usize>) -> Result<(), Errno> {
+        files::sync(range)
+    }
+
+    unsafe fn unmap_file(&self, range: Range<usize>) {
+        files::unmap(range.start);
+    }
+
+    fn set_fault_handler(&self, handler: FaultHandler) {
+        assert!(!fault::HANDLER.is_completed(), "the fault handler is already set");
+        fault::HANDLER.call_once(|| handler);
+    }
+
+    fn spawn(&self, stack_size: usize, entry: ThreadEntry, argument: usize) -> Result<(), Exhausted> {
+        thread::spawn(stack_size, entry, argument)
+    }
+
+    fn wait(&self, word: &AtomicU32, expected: u32, timeout: Option<Duration>) {
+        scheduler::wait(word, expected, timeout.map_or(Instant::NEVER, Instant::after));
+    }
+
+    fn wake(&self, word: &AtomicU32, count: u32) {
+        scheduler::wake(word, count);
+    }
+
+    fn yield_now(&self) {
+        scheduler::yield_now();
+    }
+
+    fn disable_preemption(&self) {
+        preemption::disable();
+    }
+
+    fn enable_preemption(&self) {
+        preemption::enable();
+    }
+
+    fn cpu_count(&self) -> usize {
+        cpu::all().len()
+    }
+
+    fn cpu_features(&self) -> CpuFeatures {
+        features::get().for_generated_code
+    }
+
+    fn monotonic_time(&self) -> Duration {
+        Duration::from_nanos(Instant::now().0)
+    }
+
+    fn wall_time(&self) -> Duration {
+        clock::wall_time()
+    }
+
+    fn exit(&self, status: i32) -> ! {
+        files::write_back_all();
+        channel::exit(status)
+    }
+}
