@@ -1,11 +1,14 @@
 //! Addresses of generated code. All of it lies below 2 GB, so an address fits an immediate and `rel32` always reaches.
 
+use bytemuck::{Pod, Zeroable};
 use core::{
     fmt,
     ops::{Add, Sub},
 };
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub const PAGE: u32 = 4096;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct CodeAddr(u32);
 
@@ -25,6 +28,17 @@ impl CodeAddr {
 
     pub const fn as_usize(self) -> usize {
         self.0 as usize
+    }
+
+    pub(crate) const fn align_up(self, alignment: u32) -> Self {
+        Self(self.0.next_multiple_of(alignment))
+    }
+
+    /// How far `size` bytes must move up from here to lie within one page; 0 if they do, or never can.
+    /// An emulator such as QEMU's TCG chains only the jumps that stay on their page.
+    pub(crate) fn gap_to_fit_page(self, size: u32) -> u32 {
+        let rest_of_page = self.align_up(PAGE) - self;
+        if rest_of_page < size && size <= PAGE { rest_of_page } else { 0 }
     }
 }
 

@@ -8,7 +8,7 @@
 //!
 //! The sections share one run of bytes, so a label reaches across them and every offset counts from the entry.
 
-use crate::{OopMap, Relocation, RelocationKind};
+use crate::{CodeAddr, OopMap, Relocation, RelocationKind};
 use alloc::{string::String, vec::Vec};
 
 /// Relocations, oop maps and comments may be added in any order.
@@ -48,5 +48,15 @@ impl CodeBuffer {
 
     pub fn add_comment(&mut self, offset: u32, text: impl Into<String>) {
         self.comments.push((offset, text.into()));
+    }
+
+    /// Fills `out` with the code as it runs at `address`.
+    pub(crate) fn copy_relocated(&self, address: CodeAddr, out: &mut [u8]) {
+        out.copy_from_slice(&self.code);
+        for relocation in &self.relocations {
+            if let Some(field) = relocation.field(address) {
+                out[relocation.offset as usize..][..field.len()].copy_from_slice(&field);
+            }
+        }
     }
 }

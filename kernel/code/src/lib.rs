@@ -1,14 +1,32 @@
-//! Memory for generated code.
+//! Memory for generated x86-64 code, after HotSpot's design, for pages that are never writable where they run.
+//!
+//! An assembler fills a [`CodeBuffer`]. [`CodeCache::install`] copies it into the [`CodeHeap`] as a [`CodeBlob`], and
+//! [`CodeCache::find`] takes any PC back to its blob without a lock. Small pieces of code share one blob through a
+//! [`StubQueue`]. The crate reaches the machine only through [`CodeMemory`].
 #![no_std]
 
 extern crate alloc;
 
 mod address;
+mod blob;
+mod blob_kind;
 mod buffer;
+mod cache;
+mod error;
+mod heap;
+mod memory;
 mod oop_map;
 mod relocation;
+mod stub_queue;
 
-pub use address::CodeAddr;
+pub use address::{CodeAddr, PAGE};
+pub use blob::CodeBlob;
+pub use blob_kind::BlobKind;
 pub use buffer::CodeBuffer;
-pub use oop_map::OopMap;
+pub use cache::{BufferBlob, CodeCache, KindUsage};
+pub use error::{Corruption, Full};
+pub use heap::{Allocation, CodeHeap, FreeBlock, HeapBlock, SEGMENT, Usage};
+pub use memory::CodeMemory;
+pub use oop_map::{OopMap, OopMapRef};
 pub use relocation::{Relocation, RelocationKind};
+pub use stub_queue::{Stub, StubInterface, StubQueue, StubRequest};
