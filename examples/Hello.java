@@ -1,0 +1,6 @@
+/** Run with: ./qemu-run.sh examples/Hello.java */
+public class Hello {
+    public static void main(String[] args) {
+        System.out.println("Hello, world!");
+    }
+}

@@ -1,0 +1,26 @@
+//! Runs Java programs on the `hotplate` command and holds them to what `java` does. See `docs/testing.md`.
+//!
+//! A test passes only on positive evidence: the right status and the right output, which is never empty.
+#![forbid(unsafe_code)]
+
+mod command_line;
+mod header;
+mod log;
+mod programs;
+mod qemu;
+mod run;
+mod workspace;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// A test, whose body is given its own empty folder to run in.
+fn trial(name: String, body: impl FnOnce(&std::path::Path) -> anyhow::Result<()> + Send + 'static) -> Trial {
+    Trial::test(name.clone(), move || {
+        workspace::scratch_folder(&name).and_then(|folder| body(&folder)).map_err(|error| format!("{error:#}").into())
+    })
+}
+
+fn main() -> anyhow::Result<()> {
+    let trials = [programs::trials()?, command_line::trials(), qemu::trials()].into_iter().flatten().collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}
