@@ -133,7 +133,7 @@ impl FrameSlots {
 }
 
 /// How many slots an instruction pops, and what it pushes.
-fn stack_effect(op: Op, pool: &ConstantPool) -> (usize, Option<Kind>) {
+pub(super) fn stack_effect(op: Op, pool: &ConstantPool) -> (usize, Option<Kind>) {
     let field = |index| JavaType::from_descriptor(pool.descriptor(index)[0]);
     match op {
         Op::Shuffle(_) | Op::Jsr(_) => unreachable!("{op:?} pushes no plain value"),
