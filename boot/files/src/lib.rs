@@ -80,8 +80,9 @@ impl Files {
             Request::Available { fd } => file(fd)?.available().map(Reply::Number),
             Request::List { fd } => file(fd)?.list(self.tree.view()).map(Reply::Names),
             Request::PathOf { fd } => Ok(Reply::Bytes(bytes(&file(fd)?.path))),
-            Request::Lock { fd, kind, start, length, wait } => file(fd)?.lock(*kind, *start, *length, *wait).map(done),
+            Request::Lock { fd, kind, start, length } => file(fd)?.lock(*kind, *start, *length).map(done),
             Request::IsTerminal { fd } => Ok(Reply::Number(file(fd)?.is_terminal().into())),
+            Request::IsAppending { fd } => Ok(Reply::Number(file(fd)?.is_appending()?.into())),
             Request::SetEcho { fd, echo } => file(fd)?.set_echo(*echo).map(|old| Reply::Number(old.into())),
 
             Request::MakeDirectory { path, mode } => name(path)?.make_directory(*mode).map(done),

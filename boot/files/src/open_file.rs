@@ -112,7 +112,7 @@ impl OpenFile {
         Ok(names)
     }
 
-    pub fn lock(&self, kind: LockKind, start: u64, length: u64, wait: bool) -> io::Result<()> {
+    pub fn lock(&self, kind: LockKind, start: u64, length: u64) -> io::Result<()> {
         let kind = match kind {
             LockKind::Shared => libc::F_RDLCK,
             LockKind::Exclusive => libc::F_WRLCK,
@@ -125,13 +125,14 @@ impl OpenFile {
             l_len: length as i64,
             l_pid: 0,
         };
-        loop {
-            match nix::fcntl::fcntl(self, if wait { FcntlArg::F_SETLKW(&lock) } else { FcntlArg::F_SETLK(&lock) }) {
-                Err(nix::Error::EINTR) => {}
-                Err(nix::Error::EACCES) => return fail(Errno::EAGAIN),
-                result => return Ok(result.map(drop)?),
-            }
+        match nix::fcntl::fcntl(self, FcntlArg::F_SETLK(&lock)) {
+            Err(nix::Error::EACCES) => fail(Errno::EAGAIN),
+            result => Ok(result.map(drop)?),
         }
+    }
+
+    pub fn is_appending(&self) -> io::Result<bool> {
+        Ok(fs::fcntl_getfl(self)?.contains(fs::OFlags::APPEND))
     }
 
     pub fn is_terminal(&self) -> bool {

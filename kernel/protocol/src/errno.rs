@@ -75,6 +75,7 @@ errors! {
     ESTALE 116 "Stale file handle"
     EUCLEAN 117 "Structure needs cleaning"
     EDQUOT 122 "Disk quota exceeded"
+    ECANCELED 125 "Operation canceled"
 }
 
 impl core::error::Error for Errno {}

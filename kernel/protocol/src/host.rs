@@ -67,10 +67,12 @@ pub enum Request {
     List { fd: Fd },
     /// Replies with the path that the file had when it was opened, as `Bytes`.
     PathOf { fd: Fd },
-    /// Changes an advisory lock. A `length` of zero has no end. Without `wait`, a conflict gives `EAGAIN`.
-    Lock { fd: Fd, kind: LockKind, start: u64, length: u64, wait: bool },
+    /// Changes an advisory lock. A `length` of zero has no end. A conflict gives `EAGAIN`.
+    Lock { fd: Fd, kind: LockKind, start: u64, length: u64 },
     /// Replies with the `Number` 1 for a terminal, and 0 for anything else.
     IsTerminal { fd: Fd },
+    /// Replies with the `Number` 1 if every write goes to the file's end, and 0 if not.
+    IsAppending { fd: Fd },
     /// Turns a terminal's echo on or off. Replies with the `Number` 1 if it was on, or else 0.
     SetEcho { fd: Fd, echo: bool },
 
