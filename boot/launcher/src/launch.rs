@@ -11,9 +11,13 @@ use crate::{
 };
 use anyhow::{Context, Result, ensure};
 use hotplate_files::{Files, HostedLaunch, View};
-use hotplate_machine::{Machine, Outcome};
+use hotplate_machine::{GDB_ADDRESS, Machine, Outcome};
 use hotplate_protocol::{Program, STATUS_TIMEOUT, VmConfig};
 use nix::sys::memfd::{MFdFlags, memfd_create};
+use signal_hook::{
+    consts::{SIGINT, SIGTERM},
+    iterator::Signals,
+};
 use std::{
     convert::Infallible,
     fs::File,
@@ -64,6 +68,10 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         timeout: options.timeout,
     };
     let files = Arc::new(Files::new(view).context("cannot serve the program's files")?);
+    clean_up_on_signal(files.clone())?;
+    if machine.gdb {
+        eprintln!("hotplate: waiting for: gdb {} -ex 'target remote {GDB_ADDRESS}'", machine.kernel.display());
+    }
     let outcome = machine.run(&config, files.clone());
     files.clean_up();
     Ok(match outcome? {
@@ -73,6 +81,18 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
             STATUS_TIMEOUT
         }
     })
+}
+
+/// Ends with the status that `java` has after the signal. QEMU does not outlive this process.
+fn clean_up_on_signal(files: Arc<Files>) -> Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::Builder::new().spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            files.clean_up();
+            std::process::exit(128 + signal);
+        }
+    })?;
+    Ok(())
 }
 
 fn view(jdk: &Jdk, shares: &[Share], resolved: &Resolved) -> Result<View> {
