@@ -15,6 +15,7 @@ use server::{Ending, Server};
 use std::{ffi::OsString, fmt, io, os::unix::net::UnixStream, path::PathBuf, sync::Arc, time::Duration};
 
 pub const MAX_CPUS: u32 = channel::MAX_CPUS as u32;
+const LEAST_MEMORY: u64 = 16 << 20;
 /// Where QEMU listens if [`Machine::gdb`] is set.
 pub const GDB_ADDRESS: &str = "127.0.0.1:1234";
 
@@ -80,6 +81,9 @@ impl Machine {
     pub fn run(&self, config: &VmConfig, host: Arc<dyn Host + Send>) -> Result<Outcome, Error> {
         if !(1..=MAX_CPUS).contains(&self.cpus) {
             return Err(Error(format!("the machine has 1 to {MAX_CPUS} CPUs, not {}", self.cpus)));
+        }
+        if self.memory < LEAST_MEMORY {
+            return Err(Error(format!("the machine needs at least {} MB of memory", LEAST_MEMORY >> 20)));
         }
         let (ours, theirs) = UnixStream::pair()?;
         let ending = Server::start(ours, self, config, host)?;

@@ -195,3 +195,56 @@ impl Server {
         (&self.socket).write_all(rest)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use hotplate_protocol::{Errno, Fd, Reply};
+
+    struct NoHost;
+
+    impl Host for NoHost {
+        fn call(&self, request: &Request, _: &[u8], _: &mut [u8]) -> Result<Reply, Errno> {
+            panic!("{request:?} has reached the host")
+        }
+    }
+
+    /// Sends one fragment, and returns why the server has given up.
+    fn complaint(length: usize, bytes: &[u8]) -> String {
+        let machine = Machine {
+            kernel: "unused".into(),
+            cpus: 1,
+            memory: 32 << 20,
+            model: Model::Microvm,
+            accel: crate::Accel::Tcg,
+            gdb: false,
+            extra_arguments: Vec::new(),
+            timeout: None,
+        };
+        let (ours, mut guest) = UnixStream::pair().unwrap();
+        let ending = Server::start(ours, &machine, &VmConfig::default(), Arc::new(NoHost)).unwrap();
+        let header = FragmentHeader { call: 0, length: length as u32, is_last: true }.encode();
+        guest.write_all(&[header.as_flattened(), bytes].concat()).unwrap();
+        let Ok(Ending::Broken(cause)) = ending.recv() else { panic!("the server has not complained") };
+        cause
+    }
+
+    #[test]
+    fn a_fragment_that_is_too_long_is_refused() {
+        assert_eq!(complaint(MAX_FRAGMENT + 1, &[]), "no room for a fragment of 65537 bytes");
+    }
+
+    #[test]
+    fn an_output_larger_than_the_machine_is_refused() {
+        let call = Call::Host { request: Request::Read { fd: Fd::STDIN, offset: None }, output_length: u32::MAX };
+        let bytes = postcard::to_allocvec(&call).unwrap();
+        assert!(complaint(bytes.len(), &bytes).ends_with("larger than the machine"));
+    }
+
+    #[test]
+    fn a_length_inside_a_call_is_not_believed() {
+        // An `Open` whose path claims 2^35 bytes.
+        let bytes = [1, 0, 0x80, 0x80, 0x80, 0x80, 0x80, 1, b'/'];
+        assert_eq!(complaint(bytes.len(), &bytes), postcard::Error::DeserializeUnexpectedEnd.to_string());
+    }
+}

@@ -7,6 +7,18 @@
 .type memset, @function
 .type memcmp, @function
 
+// The loads go together, in case source and destination compete for one slot of TCG's TLB.
+.macro move_32_bytes to, from
+    mov r8, [\from]
+    mov r9, [\from + 8]
+    mov r10, [\from + 16]
+    mov r11, [\from + 24]
+    mov [\to], r8
+    mov [\to + 8], r9
+    mov [\to + 16], r10
+    mov [\to + 24], r11
+.endm
+
 // rdi: destination, rsi: source, rdx: length
 memcpy:
 memmove:
@@ -61,10 +73,7 @@ memmove:
     cmp rcx, rdx
     jb .Lmove_down                  // The destination starts inside the source.
 .Lmove_up:
-    .irp at, 0, 8, 16, 24
-    mov rcx, [rsi + \at]
-    mov [rdi + \at], rcx
-    .endr
+    move_32_bytes rdi, rsi
     add rsi, 32
     add rdi, 32
     sub rdx, 32
@@ -73,10 +82,7 @@ memmove:
     jmp .Lmove_short
 .Lmove_down:
     sub rdx, 32
-    .irp at, 24, 16, 8, 0
-    mov rcx, [rsi + rdx + \at]
-    mov [rdi + rdx + \at], rcx
-    .endr
+    move_32_bytes rdi+rdx, rsi+rdx
     cmp rdx, 32
     ja .Lmove_down
     jmp .Lmove_short

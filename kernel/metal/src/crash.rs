@@ -15,7 +15,7 @@ use core::{
     panic::PanicInfo,
     sync::atomic::{AtomicUsize, Ordering::SeqCst},
 };
-use hotplate_platform::layout::{CODE, PAGE};
+use hotplate_platform::layout::CODE;
 use hotplate_protocol::channel::{CRASH_CODE, CRASH_PORT};
 use uart_16550::{Config, Uart16550, backend::PioBackend};
 use x86_64::{
@@ -97,8 +97,7 @@ fn write_state(out: &mut Console, frame: &Frame) -> fmt::Result {
     let stack = (frame.sp() & !7..frame.sp().saturating_add(MAX_STACK_SEARCH)).step_by(8);
     // After an overflow the first slots are unmapped; after the stack's top, the next stack's guard is.
     let slots = stack.filter(|&slot| is_mapped(slot));
-    // SAFETY: the slot is mapped and aligned.
-    let callers = slots.map(|slot| unsafe { *(slot as *const usize) }).filter(|&word| follows_call(word));
+    let callers = slots.filter_map(return_address_in);
     for pc in [frame.pc()].into_iter().chain(callers).take(MAX_FRAMES) {
         write!(out, "  at {pc:#x}")?;
         if let Some(handler) = fault::HANDLER.get().filter(|_| CODE.contains(&pc)) {
@@ -110,17 +109,36 @@ fn write_state(out: &mut Console, frame: &Frame) -> fmt::Result {
     Ok(())
 }
 
-/// Whether the code before `pc` reads as `call rel32` or as `call r/m`.
-fn follows_call(pc: usize) -> bool {
-    const LONGEST: usize = 7;
-    let is_code = |address| (memory::kernel_text().contains(&address) || CODE.contains(&address)) && is_mapped(address);
-    if pc < PAGE || !is_code(pc - LONGEST) || !is_code(pc - 1) {
-        return false;
+/// The word in a mapped slot of a stack, if it looks like a return address.
+fn return_address_in(slot: usize) -> Option<usize> {
+    const LONGEST_CALL: usize = 7;
+    // SAFETY: the slot is mapped and aligned.
+    let pc = unsafe { *(slot as *const usize) };
+    // Rust calls with its stack aligned to 16 bytes; generated code need not.
+    let region = if slot % 16 == 8 && !CODE.contains(&pc) { memory::kernel_text() } else { CODE };
+    let call = pc.checked_sub(LONGEST_CALL)?;
+    if ![call, pc - 1].iter().all(|byte| region.contains(byte) && is_mapped(*byte)) {
+        return None;
     }
     // SAFETY: both ends are mapped.
-    let before = unsafe { *((pc - LONGEST) as *const [u8; LONGEST]) };
-    let is_indirect_call = |bytes: &[u8]| bytes[0] == 0xff && (bytes[1] >> 3) & 7 == 2;
-    before[LONGEST - 5] == 0xe8 || before.windows(2).any(is_indirect_call)
+    let before = unsafe { *(call as *const [u8; LONGEST_CALL]) };
+    (0..LONGEST_CALL).any(|start| is_call(&before[start..])).then_some(pc)
+}
+
+/// Whether the bytes are exactly one `call`, without its prefixes.
+fn is_call(bytes: &[u8]) -> bool {
+    match *bytes {
+        [0xe8, _, _, _, _] => true,
+        [0xff, modrm, ref rest @ ..] if (modrm >> 3) & 7 == 2 => {
+            let (mode, base) = (modrm >> 6, modrm & 7);
+            let has_index = mode != 3 && base == 4;
+            let has_no_base =
+                mode == 0 && (if has_index { rest.first().map(|sib| sib & 7) } else { Some(base) }) == Some(5);
+            let displacement = if has_no_base { 4 } else { [0, 1, 4, 0][usize::from(mode)] };
+            rest.len() == usize::from(has_index) + displacement
+        }
+        _ => false,
+    }
 }
 
 struct Console(Uart16550<PioBackend>);

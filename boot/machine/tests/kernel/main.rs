@@ -52,6 +52,7 @@ fn a_dead_machine_is_an_error() {
     fails(&Machine { extra_arguments: vec!["-nonsense".into()], ..machine(1) }, "", &["QEMU has ended", "-nonsense"]);
     fails(&Machine { kernel: "-no,such=kernel".into(), ..machine(1) }, "", &["QEMU has ended", "-no,such=kernel"]);
     fails(&machine(9), "", &["1 to 8 CPUs"]);
+    fails(&Machine { memory: 1 << 20, ..machine(1) }, "", &["at least 16 MB"]);
 }
 
 #[test]
@@ -94,6 +95,7 @@ fn waits_time_out() {
 #[test]
 fn thousands_of_threads_run_and_reuse_stacks() {
     passes(&Machine { memory: 128 << 20, ..machine(2) }, "threads::many");
+    passes(&machine(2), "threads::too_many");
 }
 
 #[test]

@@ -98,23 +98,32 @@ fn no_frame_is_both_writable_and_executable() {
     assert_eq!(both.map(|page| page.address), None);
 }
 
-fn interrupt_log(cpus: u32, test: &str) -> String {
+fn log(items: &str, cpus: u32, test: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("log");
-    let extra_arguments = vec!["-d".into(), "int".into(), "-D".into(), log.clone().into()];
+    let extra_arguments = vec!["-d".into(), items.into(), "-D".into(), log.clone().into()];
     passes(&Machine { accel: Accel::Tcg, extra_arguments, ..machine(cpus) }, test);
     fs::read_to_string(log).unwrap()
 }
 
 #[test]
 fn each_stop_is_one_page_fault() {
-    let log = interrupt_log(2, "faults::armed_poll");
+    let log = log("int", 2, "faults::armed_poll");
     assert_eq!(log.lines().filter(|line| line.contains("v=0e") && line.contains("CR2=0000000003ff0000")).count(), 50);
 }
 
 #[test]
-fn a_thread_that_runs_alone_gets_no_ticks() {
-    // Starting the channel's thread may begin a slice on either CPU; the test runs for many slices after that.
-    let ticks = interrupt_log(2, "bytes::agree_with_loops").matches("v=20").count();
-    assert!(ticks <= 4, "{ticks} ticks");
+fn an_idle_machine_gets_no_ticks() {
+    let log = log("int", 2, "threads::idle");
+    let ticks = log.split("v=2f").nth(1).unwrap().matches("v=20").count();
+    // The sleep's own, which may come early and again, and any that was already set.
+    assert!((1..=6).contains(&ticks), "{ticks} ticks");
+}
+
+#[test]
+fn the_tlb_is_flushed_until_the_working_set_fits() {
+    let flushes = |test| log("mmu", 1, test).matches("CR3 update").count();
+    let (small, large) = (flushes("memory::small_working_set"), flushes("memory::large_working_set"));
+    // From 256 entries to 4096 is four doublings; booting may account for some of them.
+    assert!(small <= 4 && small < large && large <= 12, "{small} and {large} flushes");
 }

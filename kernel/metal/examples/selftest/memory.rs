@@ -58,3 +58,19 @@ pub fn accounted() {
     assert!(granted.iter().all(|&size| size >= 24 << 20), "{granted:?}");
     assert_eq!(granted[2], granted[5]);
 }
+
+fn go_round(size: usize) {
+    platform().commit(JAVA_HEAP.start..JAVA_HEAP.start + size).unwrap();
+    for page in (JAVA_HEAP.start..JAVA_HEAP.start + size).step_by(PAGE).cycle().take(10_000_000) {
+        // SAFETY: the page is committed.
+        unsafe { (page as *mut u8).write_volatile(1) };
+    }
+}
+
+pub fn small_working_set() {
+    go_round(16 * PAGE);
+}
+
+pub fn large_working_set() {
+    go_round(4096 * PAGE);
+}

@@ -116,3 +116,20 @@ pub fn many() {
     }
     in_parallel(AT_ONCE as usize, |_| ());
 }
+
+/// Running out of memory for threads is an error, not a crash.
+pub fn too_many() {
+    static WORD: AtomicU32 = AtomicU32::new(0);
+    assert!(platform().spawn(usize::MAX, |_, _| (), 0).is_err());
+    let started = (0..).take_while(|_| platform().spawn(1 << 20, |_, _| wait_until(&WORD, 1), 0).is_ok()).count();
+    assert!(started > 500, "{started}");
+}
+
+/// Sleeps twice: to let every alarm ring, and then between two marks in QEMU's log of interrupts.
+pub fn idle() {
+    for _ in 0..2 {
+        platform().wait(&AtomicU32::new(0), 0, Some(Duration::from_millis(300)));
+        // SAFETY: the kernel ignores the spurious vector.
+        unsafe { asm!("int 0x2f") };
+    }
+}

@@ -11,7 +11,7 @@ pub mod tables;
 
 use crate::{
     interrupt,
-    memory::{self, tables::Root},
+    memory::{self, tables::Root, tcg_tlb::Canaries},
     thread::scheduler::{self, CpuState},
 };
 use core::{
@@ -36,6 +36,7 @@ pub struct Cpu {
     pub stale: AtomicU8,
     /// The bytes of this CPU's write window that are open.
     pub window_used: AtomicUsize,
+    pub canaries: Canaries,
     pub scheduling: CpuState,
     pub tables: tables::Tables,
 }
@@ -57,6 +58,7 @@ impl Cpu {
             idle_stack_top: AtomicUsize::new(0),
             stale: AtomicU8::new(0),
             window_used: AtomicUsize::new(0),
+            canaries: Canaries::new(),
             scheduling: CpuState::new(),
             tables: tables::Tables::new(),
         }
@@ -96,6 +98,9 @@ impl Cpu {
         let mut memory = memory::lock();
         cpu.index.store(index, Relaxed);
         cpu.root.store(memory.new_root().address(), Relaxed);
+        if features::get().is_tcg {
+            cpu.canaries.map(&mut memory, cpu.root());
+        }
         let mut new_stack = |size| memory.new_stack(size, size).expect("no memory for a CPU's stacks").end;
         cpu.idle_stack_top.store(new_stack(IDLE_STACK), Relaxed);
         cpu.tables.prepare(new_stack);

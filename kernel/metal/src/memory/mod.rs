@@ -6,7 +6,7 @@
 //! 4 GB..512 GB        stacks, each above its guard
 //! 512 GB..1 TB        mapped files
 //! ffff800000000000    the direct map: usable memory except code, and device registers
-//! ffff808000000000    the write window, which is all that differs between the CPUs' roots
+//! ffff808000000000    each CPU's own: its write window, and its canaries under TCG
 //! ```
 //!
 //! No page is both writable and executable, and no executable frame is writable at another address except in an open
@@ -17,6 +17,7 @@ mod demand;
 pub mod files;
 mod frames;
 pub mod tables;
+pub mod tcg_tlb;
 pub mod tlb;
 
 use crate::{
@@ -35,6 +36,7 @@ pub const STACKS: Range<usize> = 1 << 32..1 << 39;
 pub const FILES: Range<usize> = 1 << 39..1 << 40;
 const DIRECT_MAP: usize = hotplate_loader::PHYSICAL_MEMORY_OFFSET as usize;
 const WINDOW: usize = DIRECT_MAP + (1 << 39);
+const CANARIES: usize = WINDOW + (1 << 38);
 
 unsafe extern "C" {
     safe static __text_start: [u8; 0];

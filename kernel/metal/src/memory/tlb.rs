@@ -52,10 +52,17 @@ pub fn catch_up() {
     }
 }
 
+/// Empties this CPU's TLB.
+pub(super) fn flush_all() {
+    tlb::flush_all();
+    // They must not look as if they had been pushed out.
+    Cpu::current().canaries.touch();
+}
+
 /// Either instruction also serializes.
 fn flush(stale: Stale) {
     if stale.contains(Stale::EVERYTHING) {
-        tlb::flush_all();
+        flush_all();
     } else {
         tlb::flush(VirtAddr::new(POLLING_PAGE as u64));
     }

@@ -6,7 +6,7 @@
 pub mod scheduler;
 
 use crate::{clock::Instant, memory};
-use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
+use alloc::{collections::BTreeMap, vec::Vec};
 use core::{
     arch::naked_asm,
     ops::Range,
@@ -17,6 +17,8 @@ use intrusive_collections::{LinkedListAtomicLink, RBTreeAtomicLink};
 
 /// The top of a stack that is always there.
 const RESIDENT_STACK: usize = 16 << 10;
+/// A whole page, so that the stack proper is whole pages too.
+const WORKER_ROOM: usize = PAGE;
 /// The top of a stack that stays from one job to the next, if it was used.
 const KEPT_STACK: usize = 64 << 10;
 
@@ -55,7 +57,7 @@ struct Worker {
 static RESTING: SpinLock<BTreeMap<usize, Vec<&'static Worker>>> = SpinLock::new(BTreeMap::new());
 
 pub fn spawn(stack_size: usize, entry: ThreadEntry, argument: usize) -> Result<(), Exhausted> {
-    let stack_size = stack_size.max(KEPT_STACK).checked_next_multiple_of(PAGE).ok_or(Exhausted)?;
+    let stack_size = stack_size.clamp(KEPT_STACK, memory::STACKS.len()).next_multiple_of(PAGE);
     if let Some(worker) = RESTING.with(|resting| resting.get_mut(&stack_size)?.pop()) {
         worker.job.with(|job| *job = Some((entry, argument)));
         worker.jobs_given.fetch_add(1, Release);
@@ -63,12 +65,17 @@ pub fn spawn(stack_size: usize, entry: ThreadEntry, argument: usize) -> Result<(
         return Ok(());
     }
 
-    let stack = memory::lock().new_stack(stack_size, RESIDENT_STACK)?;
+    let stack = memory::lock().new_stack(stack_size + WORKER_ROOM, RESIDENT_STACK)?;
+    // The worker lives at the top of its own stack, so a full kernel heap cannot turn `Exhausted` into a panic.
+    let top = stack.end - WORKER_ROOM;
+    let (worker, first_frame) = (top as *mut Worker, (top - size_of::<Switched>()) as *mut Switched);
     let job = SpinLock::new(Some((entry, argument)));
-    let worker = &*Box::leak(Box::new(Worker { thread: Thread::new(), stack, job, jobs_given: AtomicU32::new(0) }));
-    let first_frame = (worker.stack.end - size_of::<Switched>()) as *mut Switched;
-    // SAFETY: the top of the new stack is mapped.
-    unsafe { first_frame.write(Switched { r12_to_r15_and_rbp: [0; 5], rbx: worker, return_address: begin }) };
+    // SAFETY: the top of the new stack is mapped, and is never given back.
+    let worker = unsafe {
+        worker.write(Worker { thread: Thread::new(), stack: stack.start..top, job, jobs_given: AtomicU32::new(0) });
+        first_frame.write(Switched { r12_to_r15_and_rbp: [0; 5], rbx: &*worker, return_address: begin });
+        &*worker
+    };
     worker.thread.stack_pointer.store(first_frame as usize, Relaxed);
     scheduler::start(&worker.thread);
     Ok(())

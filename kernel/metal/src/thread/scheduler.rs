@@ -4,15 +4,16 @@
 //! a thread that is still leaving another. Nothing here allocates, since interrupt handlers wake threads.
 //!
 //! A CPU's timer runs only for a reason. Some CPU's alarm is no later than the first time-out. A thread that becomes
-//! ready either claims an idle CPU or starts a time slice on the CPU that woke it.
+//! ready either claims an idle CPU or starts a time slice on the CPU that woke it. Under TCG a busy CPU also
+//! ticks to check its TLB.
 
 use super::{Thread, switch};
 use crate::{
     clock::Instant,
-    cpu::{self, Cpu, apic, preemption},
+    cpu::{self, Cpu, apic, features, preemption},
     interrupt::Vector,
     lock::{IrqGuard, IrqLock},
-    memory::tlb,
+    memory::{tcg_tlb::Checks, tlb},
 };
 use core::{
     ptr,
@@ -71,6 +72,7 @@ struct Seat {
     alarm: Instant,
     /// The next tick ends a time slice.
     is_slicing: bool,
+    tlb_checks: Checks,
 }
 
 struct Scheduler {
@@ -87,7 +89,7 @@ static SCHEDULER: IrqLock<Scheduler> = IrqLock::new(Scheduler {
     ready: LinkedList::new(Queued::NEW),
     waiters: [const { LinkedList::new(Queued::NEW) }; WAITER_LISTS],
     timeouts: RBTree::new(ByDeadline::NEW),
-    seats: [Seat { running: None, alarm: Instant::NEVER, is_slicing: false }; MAX_CPUS],
+    seats: [Seat { running: None, alarm: Instant::NEVER, is_slicing: false, tlb_checks: Checks::new() }; MAX_CPUS],
     to_send: [None; MAX_CPUS],
 });
 
@@ -171,6 +173,9 @@ pub fn tick() -> bool {
             unsafe { scheduler.waiters_for(thread.word.load(Relaxed)).cursor_mut_from_ptr(thread) }.remove();
             scheduler.make_ready(thread);
         }
+        if scheduler.seat().running.is_some() {
+            scheduler.plan_tlb_check(Checks::run);
+        }
         let should_preempt = scheduler.should_preempt();
         if should_preempt {
             scheduler.share_the_slicing();
@@ -188,6 +193,7 @@ pub extern "C" fn idle() -> ! {
         while !scheduler.ready.is_empty() {
             activity.store(BUSY, SeqCst);
             tlb::catch_up();
+            scheduler.plan_tlb_check(Checks::resume);
             run_next(&mut scheduler);
         }
         activity.store(WATCHING, SeqCst);
@@ -295,6 +301,13 @@ impl Scheduler {
             if seat.running.is_some() && !core::mem::replace(&mut seat.is_slicing, true) {
                 *to_send = Some(Vector::TICK);
             }
+        }
+    }
+
+    fn plan_tlb_check(&mut self, next_check: fn(&mut Checks) -> Instant) {
+        if features::get().is_tcg {
+            let due = next_check(&mut self.seat().tlb_checks);
+            self.set_alarm(due);
         }
     }
 
