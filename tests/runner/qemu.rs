@@ -152,8 +152,6 @@ fn parse_mappings(listing: &str) -> Vec<Mapping> {
             true if (address | frame).is_multiple_of(GIGABYTE) && room >= GIGABYTE => GIGABYTE,
             true => 2 << 20,
         };
-        // QEMU leaves the no-execute bit in the frame's address.
-        let frame = frame & !(1 << 63);
         Mapping {
             address,
             frames: frame..frame + size,
