@@ -1,9 +1,39 @@
-//! The Java virtual machine.
+//! The Java virtual machine: classes, objects, threads, the interpreter, and the runtime around compiled code.
 #![no_std]
 
-use hotplate_protocol::{STATUS_FAILURE, VmConfig};
+extern crate alloc;
 
-/// Runs the program and ends the machine with its status. The caller is any thread of the installed platform.
-pub fn run(_config: VmConfig) -> ! {
-    hotplate_platform::platform().exit(STATUS_FAILURE)
+#[macro_use]
+mod log;
+
+mod class;
+mod exception;
+mod gc;
+mod interpreter;
+mod invoke;
+mod launch;
+mod natives;
+mod object;
+mod safepoint;
+mod stack;
+mod stubs;
+mod thread;
+mod universe;
+mod vm;
+
+pub use launch::run;
+
+/// The names that nearly every module uses.
+mod prelude {
+    pub(crate) use crate::{
+        class::{Class, ClassRef, Field, FieldRef, Loader, LoaderRef, Method, MethodRef, text},
+        exception::{Result, Thrown, throws},
+        object::{Obj, Root, Value},
+        thread::Thread,
+        vm::vm,
+    };
+    pub(crate) use alloc::{boxed::Box, format, string::String, vec::Vec};
+    pub(crate) use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+    pub(crate) use hotplate_classfile::{Access, Bci, CpIndex, JavaType};
+    pub(crate) use hotplate_platform::platform;
 }

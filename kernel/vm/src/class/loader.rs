@@ -1,0 +1,188 @@
+//! Class loaders: which class a name means to each, and how to ask when that is not known yet.
+
+use super::{Definition, Module, Package, Type, boot_image::BootImage};
+use crate::{
+    object::RootCell,
+    prelude::*,
+    vm::{address_of, at_address, leak},
+};
+use core::{
+    ptr,
+    sync::atomic::{AtomicU32, AtomicUsize},
+};
+use hashbrown::HashMap;
+use hotplate_classfile::{array_dimensions, package_of};
+use hotplate_platform::sync::Mutex;
+
+pub type LoaderRef = &'static Loader;
+
+pub(super) const MAX_DIMENSIONS: usize = 255;
+
+#[derive(Default)]
+pub struct Loader {
+    /// None for the boot loader.
+    object: Option<&'static RootCell>,
+    /// The classes that it has defined or been asked for.
+    classes: Mutex<HashMap<&'static [u8], ClassRef>>,
+    pub packages: Mutex<HashMap<Box<[u8]>, Package>>,
+    pub unnamed_module: Module,
+}
+
+pub struct Classes {
+    pub boot_loader: Loader,
+    pub java_base: Module,
+    pub image: BootImage,
+    /// Every class, in the order of creation.
+    pub all: Mutex<Vec<ClassRef>>,
+    /// Interface methods, by selector.
+    pub(super) selectors: Mutex<Vec<MethodRef>>,
+    pub(super) secondary_count: AtomicUsize,
+    pub(super) hidden_count: AtomicU32,
+    /// Held while a `ClassLoader` gets its record.
+    new_loader: Mutex<()>,
+}
+
+impl Classes {
+    pub fn new(java_home: &str) -> Self {
+        Self {
+            boot_loader: Loader::default(),
+            java_base: Module::named("java.base".into(), false),
+            image: BootImage::open(java_home),
+            all: Mutex::default(),
+            selectors: Mutex::default(),
+            secondary_count: AtomicUsize::new(0),
+            hidden_count: AtomicU32::new(0),
+            new_loader: Mutex::default(),
+        }
+    }
+}
+
+impl Loader {
+    pub fn boot() -> LoaderRef {
+        &vm().classes.boot_loader
+    }
+
+    /// The record of a `java.lang.ClassLoader`; null is the boot loader.
+    pub fn of(t: &Thread, object: Option<Obj>) -> LoaderRef {
+        let Some(object) = object else { return Self::boot() };
+        let _alone = vm().classes.new_loader.lock();
+        match object.get::<u32>(t, "vmLoader") {
+            0 => {
+                let loader = leak(Self { object: Some(Root::new(t, object).leak()), ..Self::default() });
+                object.set(t, "vmLoader", address_of(loader));
+                if let Some(module) = object.object(t, "unnamedModule") {
+                    loader.unnamed_module.bind(t, module);
+                }
+                loader
+            }
+            // SAFETY: the other arm stored the address.
+            address => unsafe { at_address(address) },
+        }
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.object.is_none()
+    }
+
+    pub fn object(&self) -> Option<Obj> {
+        self.object?.as_handle()
+    }
+
+    pub fn description(&self, t: &Thread) -> String {
+        let name = self.object().and_then(|loader| loader.object(t, "nameAndId"));
+        name.map_or("'bootstrap'".into(), |name| name.to_text(t))
+    }
+
+    /// The class that this loader is known to mean by `name`. Loads nothing.
+    pub fn find(&self, name: &[u8]) -> Option<ClassRef> {
+        match name {
+            [b'[', b'L', element @ .., b';'] => self.find(element)?.existing_array_class(),
+            [b'[', element @ ..] if element.starts_with(b"[") => self.find(element)?.existing_array_class(),
+            [b'[', _] => Self::boot().classes.lock().get(name).copied(),
+            _ => self.classes.lock().get(name).copied(),
+        }
+    }
+
+    /// Notes that `class`'s name means it here. If another thread was first, returns that one's class.
+    pub(super) fn record(&self, class: ClassRef) -> ClassRef {
+        self.classes.lock().entry(class.name).or_insert(class)
+    }
+
+    /// Loads a class by its internal name. None if the boot loader lacks it; other loaders throw.
+    pub fn load(&'static self, t: &mut Thread, name: &[u8]) -> Result<Option<ClassRef>> {
+        if let Some(class) = self.find(name) {
+            return Ok(Some(class));
+        }
+        t.scope(|t| match (name, self.object()) {
+            ([b'[', ..], _) => self.load_array(t, name),
+            (_, None) => self.load_from_image(t, name),
+            (_, Some(loader)) => self.ask_java(t, loader, name),
+        })
+    }
+
+    /// Loads a class that another one refers to: a missing one is a `NoClassDefFoundError`.
+    pub fn resolve(&'static self, t: &mut Thread, name: &[u8]) -> Result<ClassRef> {
+        match self.load(t, name) {
+            Ok(Some(class)) => Ok(class),
+            Ok(None) => Err(t.throw(throws::NO_CLASS_DEF_FOUND, text(name))),
+            Err(thrown) => {
+                let cause = t.catch_only(thrown, throws::CLASS_NOT_FOUND)?;
+                Err(t.throw_with_cause(throws::NO_CLASS_DEF_FOUND, text(name), cause))
+            }
+        }
+    }
+
+    fn load_array(&'static self, t: &mut Thread, name: &[u8]) -> Result<Option<ClassRef>> {
+        let dimensions = array_dimensions(name);
+        let mut ty = match &name[dimensions..] {
+            _ if dimensions > MAX_DIMENSIONS => return Ok(None),
+            [b'L', element @ .., b';'] if !element.starts_with(b"[") => match self.load(t, element)? {
+                Some(class) => Type::Class(class),
+                None => return Ok(None),
+            },
+            element @ [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D'] => Type::Primitive(JavaType::from_descriptor(element[0])),
+            _ => return Ok(None),
+        };
+        for _ in 1..dimensions {
+            ty = Type::Class(ty.array_class(t)?);
+        }
+        ty.array_class(t).map(Some)
+    }
+
+    fn load_from_image(&'static self, t: &mut Thread, name: &[u8]) -> Result<Option<ClassRef>> {
+        let Some(module) = self.module_of(package_of(name)).and_then(|module| module.name.as_deref()) else {
+            return Ok(None);
+        };
+        let Some(bytes) = vm().classes.image.read_class(module, name) else { return Ok(None) };
+        self.define(t, &bytes, Definition { name: Some(name), from_image: true, ..Definition::default() }).map(Some)
+    }
+
+    fn ask_java(&'static self, t: &mut Thread, loader: Obj, name: &[u8]) -> Result<Option<ClassRef>> {
+        // Reflection's generated accessors have a loader each, and mean what its parent means.
+        if loader.class(t).name == b"jdk/internal/reflect/DelegatingClassLoader" {
+            return Self::of(t, loader.object(t, "parent")).load(t, name);
+        }
+        let binary_name: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        let binary_name = t.new_string_modified(&binary_name)?;
+        let ask = |t: &mut Thread| {
+            t.call_virtual(loader, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &[binary_name.into()])
+        };
+        let is_parallel_capable = loader.object(t, "parallelLockMap").is_some();
+        let mirror = if is_parallel_capable { ask(t) } else { t.synchronized(loader, ask) }?.object();
+        let class = mirror.and_then(|mirror| mirror.mirrored_class(t)).filter(|class| class.name == name);
+        Ok(class.map(|class| self.record(class)))
+    }
+}
+
+impl PartialEq for Loader {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self, other)
+    }
+}
+
+impl Thread {
+    /// A class of the boot loader, loaded but not initialized.
+    pub fn boot_class(&mut self, name: &str) -> Result<ClassRef> {
+        Loader::boot().resolve(self, name.as_bytes())
+    }
+}

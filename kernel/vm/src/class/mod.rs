@@ -1,0 +1,41 @@
+//! Classes, from their bytes to their initialization, and the links between them.
+//!
+//! Metadata is never freed, so it is shared as `&'static`. Names are slices of their class's constant pool.
+
+mod access;
+mod array;
+mod boot_image;
+mod define;
+mod dispatch;
+mod field;
+mod initialize;
+mod link;
+mod loader;
+mod method;
+mod mirror;
+mod model;
+mod module;
+mod resolve;
+mod verify;
+
+pub use define::Definition;
+pub use dispatch::{Dispatch, SelectError};
+pub use field::{Field, FieldRef};
+pub use link::{CallTarget, LinkError};
+pub use loader::{Classes, Loader, LoaderRef};
+pub use method::{Method, MethodFlags, MethodRef, source_name};
+pub use mirror::{MIRROR_CLASS_OFFSET, Type};
+pub use model::{Class, ClassRef, DISPLAY_DEPTH, State};
+pub use module::{Module, ModuleRef, Package};
+
+use alloc::string::String;
+
+/// A name from a class file, for a message.
+pub fn text(name: &[u8]) -> String {
+    hotplate_classfile::to_string_lossy(name)
+}
+
+/// `java/lang/String` as `java.lang.String`.
+pub fn dotted(name: &[u8]) -> String {
+    text(name).replace('/', ".")
+}

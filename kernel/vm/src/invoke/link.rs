@@ -1,0 +1,130 @@
+//! Asking the library to link call sites and to make the constants that need Java code (JVMS 5.4.3.5 and 5.4.3.6).
+
+use super::{Intrinsic, member_method};
+use crate::{
+    class::{CallTarget, Type},
+    natives::box_value,
+    prelude::*,
+    vm::leak,
+};
+use hotplate_classfile::{Entry, HandleKind, parameters, return_type};
+
+const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
+
+pub fn known_call_site(caller: MethodRef, bci: Bci) -> Option<CallTarget> {
+    vm().linkage.call_sites.lock().get(&(caller.address(), bci))?.as_ref().ok().copied()
+}
+
+pub fn link_call_site(t: &mut Thread, caller: MethodRef, bci: Bci) -> Result<CallTarget> {
+    let (sites, key) = (&vm().linkage.call_sites, (caller.address(), bci));
+    if !sites.lock().contains_key(&key) {
+        let outcome = match run_bootstrap(t, caller.holder, caller.invoke_operand(bci).1) {
+            Ok(target) => Ok(target),
+            Err(thrown) => Err(t.catch_only(thrown, throws::LINKAGE).map(|error| Root::new(t, error))?),
+        };
+        sites.lock().entry(key).or_insert(outcome);
+    }
+    let outcome = sites.lock()[&key].as_ref().copied().map_err(|error| **error);
+    outcome.map_err(|error| t.throw_object(error))
+}
+
+fn run_bootstrap(t: &mut Thread, class: ClassRef, index: CpIndex) -> Result<CallTarget> {
+    let descriptor = "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
+    let arguments = bootstrap_arguments(t, class, index)?;
+    link_adapter(t, "linkCallSite", descriptor, &arguments)
+}
+
+/// The caller, the index, the bootstrap method, the name, the type and the static arguments.
+fn bootstrap_arguments(t: &mut Thread, class: ClassRef, index: CpIndex) -> Result<[Value; 6]> {
+    let (Entry::Dynamic { bootstrap, .. } | Entry::InvokeDynamic { bootstrap, .. }) = class.pool().get(index) else {
+        unreachable!("the entry has no bootstrap method")
+    };
+    let bootstrap = &class.file().attributes.bootstrap_methods[usize::from(bootstrap)];
+    let method = class.resolve_constant(t, bootstrap.method)?;
+    let (name, descriptor) = class.pool().name_and_type(index);
+    let (name, ty) = (t.intern_modified(name)?, type_object(t, class, descriptor)?);
+    let arguments = t.new_object_array(vm().universe.known().object, &bootstrap.arguments, |t, &argument| {
+        if matches!(class.pool().get(argument), Entry::Dynamic { .. }) {
+            return Ok(class.resolve_object(t, argument)?.get(t));
+        }
+        let value = class.resolve_constant(t, argument)?;
+        box_value(t, class.pool().constant_kind(argument).expect("it is loadable").java_type(), value)
+    })?;
+    Ok([class.mirror().into(), i32::from(index.0).into(), method, name.into(), ty.into(), arguments.into()])
+}
+
+/// Calls a linking method, whose last parameter receives the appendix.
+fn link_adapter(t: &mut Thread, name: &str, descriptor: &str, arguments: &[Value]) -> Result<CallTarget> {
+    let appendix = t.new_object_array(vm().universe.known().object, [None::<Obj>], |_, empty| Ok(empty))?;
+    let member = t.call_static(NATIVES, name, descriptor, &[arguments, &[appendix.into()]].concat())?.object();
+    let method = member.and_then(|member| member_method(t, member)).expect("the library returns a resolved method");
+    let appendix = appendix.element::<Option<Obj>>(t, 0).map(|appendix| Root::new(t, appendix).leak());
+    Ok(CallTarget { appendix, ..CallTarget::direct(method) })
+}
+
+pub fn known_polymorphic(class: ClassRef, index: CpIndex) -> Option<CallTarget> {
+    // SAFETY: an entry that names a signature-polymorphic method resolves to a call target.
+    unsafe { class.cached(index) }.copied()
+}
+
+pub fn link_polymorphic(t: &mut Thread, class: ClassRef, index: CpIndex, declared: MethodRef) -> Result<CallTarget> {
+    if let Some(target) = known_polymorphic(class, index) {
+        return Ok(target);
+    }
+    if !class.can_access_member(declared.holder, declared.holder, declared.access) {
+        return Err(t.throw(throws::ILLEGAL_ACCESS_ERROR, format_args!("class {class} tried to access method {declared}")));
+    }
+    let descriptor = class.pool().descriptor(index);
+    let target = match Intrinsic::of(declared) {
+        Some(intrinsic) => CallTarget::direct(intrinsic.method(t, declared, descriptor)?),
+        None => {
+            let (name, ty) = (t.intern_modified(declared.name)?, type_object(t, class, descriptor)?);
+            let kind = Value::Int(HandleKind::InvokeVirtual as i32);
+            let arguments = [class.mirror().into(), kind, declared.holder.mirror().into(), name.into(), ty.into()];
+            let descriptor = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
+            link_adapter(t, "linkMethod", descriptor, &arguments)?
+        }
+    };
+    // SAFETY: as in `known_polymorphic`.
+    Ok(*unsafe { class.cache(index, leak(target)) })
+}
+
+/// A method type, a method handle or a dynamic constant.
+pub fn resolve_constant(t: &mut Thread, class: ClassRef, index: CpIndex) -> Result<Option<Obj>> {
+    let pool = class.pool();
+    let constant = match pool.get(index) {
+        Entry::MethodType(descriptor) => type_object(t, class, pool.utf8(descriptor))?.into(),
+        Entry::MethodHandle { kind, member } => {
+            let member = pool.member(member);
+            let holder = class.resolve_class(t, member.class)?.mirror();
+            let (name, ty) = (t.intern_modified(member.name)?, type_object(t, class, member.descriptor)?);
+            let arguments = [class.mirror().into(), Value::Int(kind as i32), holder.into(), name.into(), ty.into()];
+            let descriptor = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
+            t.call_static(NATIVES, "linkMethodHandleConstant", descriptor, &arguments)?
+        }
+        _ => {
+            // A constant may be its own argument.
+            t.check_stack()?;
+            let arguments = bootstrap_arguments(t, class, index)?;
+            let descriptor = "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
+            t.call_static(NATIVES, "linkDynamicConstant", descriptor, &arguments)?
+        }
+    };
+    Ok(constant.object())
+}
+
+/// A `MethodType` for a method's descriptor, and a `Class` for a field's.
+fn type_object(t: &mut Thread, class: ClassRef, descriptor: &[u8]) -> Result<Obj> {
+    let mirror = |t: &mut Thread, descriptor: &[u8]| Type::load(t, class.loader, descriptor).map(Type::mirror);
+    if !descriptor.starts_with(b"(") {
+        return mirror(t, descriptor);
+    }
+    let parameters = match parameters(descriptor).collect::<Vec<_>>() {
+        none if none.is_empty() => vm().universe.empty_class_array(),
+        some => t.new_object_array(vm().universe.known().class, some, mirror)?,
+    };
+    let arguments = [mirror(t, return_type(descriptor))?.into(), parameters.into()];
+    let descriptor = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
+    let ty = t.call_static(NATIVES, "findMethodHandleType", descriptor, &arguments)?;
+    t.non_null(ty.object())
+}

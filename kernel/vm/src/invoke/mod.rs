@@ -1,0 +1,36 @@
+//! The VM's half of `java.lang.invoke`.
+//!
+//! The library links each `invokedynamic` and each `MethodHandle.invoke*` to a static adapter method and an
+//! appendix argument. Its adapters bottom out in five intrinsics, which the `MethodHandlesAdapterBlob` runs.
+
+mod adapters;
+mod link;
+
+pub use adapters::{Intrinsic, adapter_entry};
+pub use link::{known_call_site, known_polymorphic, link_call_site, link_polymorphic, resolve_constant};
+
+use crate::{class::CallTarget, prelude::*, vm::at_address};
+use hashbrown::HashMap;
+use hotplate_platform::sync::Mutex;
+
+#[derive(Default)]
+pub struct Linkage {
+    adapters: spin::Once<adapters::Entries>,
+    /// By intrinsic, then by descriptor.
+    intrinsics: Mutex<[HashMap<&'static [u8], MethodRef>; 5]>,
+    /// By method and bytecode: each `invokedynamic` is linked once, or fails for good with the same error.
+    call_sites: Mutex<HashMap<(u32, Bci), core::result::Result<CallTarget, Root>>>,
+}
+
+/// The method of a resolved `MemberName`.
+pub fn member_method(t: &Thread, member: Obj) -> Option<MethodRef> {
+    const IS_METHOD_OR_CONSTRUCTOR: i32 = 0x3_0000;
+    let address = member.get::<u32>(t, "vmTarget");
+    // SAFETY: resolution stored a method's address in a member with these flags.
+    (address != 0 && member.get::<i32>(t, "flags") & IS_METHOD_OR_CONSTRUCTOR != 0).then(|| unsafe { at_address(address) })
+}
+
+pub fn set_call_site_target(t: &mut Thread, site: Obj, target: Obj) {
+    site.set(t, "target", Some(target));
+    core::sync::atomic::fence(SeqCst);
+}

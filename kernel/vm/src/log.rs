@@ -1,0 +1,34 @@
+//! `-Xlog`: one line on standard error for each event.
+
+use crate::prelude::*;
+use core::fmt::Arguments;
+use hotplate_protocol::{Fd, LogTag, Request, STATUS_FAILURE};
+
+/// `log!(Gc, "format", ...)` evaluates its arguments only if the tag is on.
+macro_rules! log {
+    ($tag:ident, $($message:tt)*) => {
+        if $crate::log::is_on(hotplate_protocol::LogTag::$tag) {
+            $crate::log::write(hotplate_protocol::LogTag::$tag, format_args!($($message)*));
+        }
+    };
+}
+
+pub fn is_on(tag: LogTag) -> bool {
+    vm().config.log.contains(&tag)
+}
+
+pub fn write(tag: LogTag, message: Arguments) {
+    let uptime = platform().monotonic_time() - vm().started;
+    print_error(&format!("[{}.{:03}s][{}] {message}\n", uptime.as_secs(), uptime.subsec_millis(), tag.name()));
+}
+
+pub fn print_error(text: &str) {
+    // If standard error is closed, there is nowhere to say so.
+    let _ = platform().call(&Request::Write { fd: Fd(2), offset: None }, text.as_bytes(), &mut []);
+}
+
+/// Ends the machine for a cause that is no bug, and so needs no crash report.
+pub fn fail(cause: Arguments) -> ! {
+    print_error(&format!("hotplate: {cause}\n"));
+    platform().exit(STATUS_FAILURE)
+}

@@ -1,0 +1,139 @@
+//! Walking a thread's stack.
+//!
+//! Every frame begins with a [`Link`] to its caller. A thread that is in Rust has an [`Anchor`]: the link of the
+//! stub that it came through. Where Rust has called Java again, an entry frame holds the anchor from before.
+
+mod interpreted;
+
+pub use interpreted::InterpretedFrame;
+
+use crate::prelude::*;
+use core::iter;
+use hotplate_code::CodeAddr;
+
+/// What `call` and `push rbp` leave on the stack.
+#[repr(C)]
+pub struct Link {
+    pub fp: usize,
+    pub pc: usize,
+}
+
+/// What a stub that keeps all registers stores just below its link, by register number.
+#[repr(C)]
+pub struct SavedRegisters {
+    pub general: [u64; 16],
+    pub xmm: [u64; 16],
+}
+
+/// The address of a [`Link`], plus one if [`SavedRegisters`] lie below it. Zero if there are no Java frames.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct Anchor(usize);
+
+impl Anchor {
+    pub const HAS_REGISTERS: i32 = 1;
+    /// In an entry frame.
+    pub const SAVED_AT: i32 = -48;
+
+    pub fn link(self) -> *mut Link {
+        (self.0 & !1) as *mut Link
+    }
+
+    pub fn registers(self) -> Option<*mut SavedRegisters> {
+        (self.0 & 1 != 0).then(|| self.link().cast::<SavedRegisters>().wrapping_sub(1))
+    }
+}
+
+/// Slots, in frames and in saved registers, that hold references.
+pub type ReferenceSlots = Vec<*mut u64>;
+
+/// A physical frame of a thread that is in Rust. It is valid until the thread returns to it.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// The callee's link, which holds this frame's `rbp` and PC.
+    pub callee: Anchor,
+}
+
+pub enum FrameKind {
+    /// A native method has such a frame too.
+    Interpreted(InterpretedFrame),
+    /// Where Rust called Java.
+    Entry,
+    /// An adapter's or a stub's, with no references of its own.
+    Stub,
+}
+
+/// One activation of a method, which may be inlined in a physical frame.
+#[derive(Clone, Copy)]
+pub struct JavaFrame {
+    pub method: MethodRef,
+    pub bci: Bci,
+}
+
+impl Frame {
+    fn at(callee: Anchor) -> Option<Self> {
+        (callee.0 != 0).then_some(Self { callee })
+    }
+
+    pub fn fp(self) -> usize {
+        // SAFETY: the link is on the stack while the frame is valid.
+        unsafe { (*self.callee.link()).fp }
+    }
+
+    pub fn pc(self) -> CodeAddr {
+        // SAFETY: as for `fp`.
+        CodeAddr::new(unsafe { (*self.callee.link()).pc } as u32)
+    }
+
+    /// The word at this offset from `rbp`.
+    pub fn slot(self, offset: i32) -> *mut u64 {
+        self.fp().wrapping_add_signed(offset as isize) as *mut u64
+    }
+
+    pub fn kind(self) -> FrameKind {
+        match self.pc() {
+            pc if vm().interpreter.contains(pc) => FrameKind::Interpreted(InterpretedFrame::at(self.fp())),
+            pc if pc == vm().stubs.call_stub_return => FrameKind::Entry,
+            _ => FrameKind::Stub,
+        }
+    }
+
+    /// The anchor that the thread has once this frame is gone.
+    pub fn caller_anchor(self) -> Anchor {
+        // SAFETY: the call stub saved the anchor there.
+        Anchor(if self.pc() == vm().stubs.call_stub_return { unsafe { *self.slot(Anchor::SAVED_AT) as usize } } else { self.fp() })
+    }
+
+    pub fn find_references(self, slots: &mut ReferenceSlots) {
+        match self.kind() {
+            FrameKind::Interpreted(frame) => frame.find_references(slots),
+            FrameKind::Entry | FrameKind::Stub => {}
+        }
+    }
+
+    /// Innermost first.
+    pub fn java_frames(self) -> impl Iterator<Item = JavaFrame> {
+        match self.kind() {
+            FrameKind::Interpreted(frame) => Some(JavaFrame { method: frame.method(), bci: frame.bci() }),
+            FrameKind::Entry | FrameKind::Stub => None,
+        }
+        .into_iter()
+    }
+}
+
+impl Thread {
+    /// Innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        iter::successors(Frame::at(self.anchor.get()), |frame| Frame::at(frame.caller_anchor()))
+    }
+
+    /// Innermost first. A native method that asks sees itself first.
+    pub fn java_frames(&self) -> impl Iterator<Item = JavaFrame> + use<> {
+        self.frames().flat_map(Frame::java_frames)
+    }
+
+    /// The frame that called the stub through which the thread entered Rust.
+    pub fn top_frame(&self) -> Frame {
+        self.frames().next().expect("generated code has called the VM")
+    }
+}

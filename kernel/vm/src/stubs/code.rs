@@ -1,0 +1,68 @@
+//! The VM's code cache, on the platform's W^X region.
+
+use super::{RuntimeCall, runtime_calls};
+use crate::{log::fail, prelude::*, vm::address_of};
+use core::ops::Range;
+use hotplate_asm::Assembler;
+use hotplate_code::{BlobKind, BufferBlob, CodeAddr, CodeCache, CodeMemory, Full};
+use hotplate_platform::{
+    layout::{CODE, PAGE},
+    sync::NoPreemption,
+};
+
+#[derive(Clone, Copy)]
+pub struct Memory;
+
+// SAFETY: the platform never takes committed code away, and lets it change only in a window.
+unsafe impl CodeMemory for Memory {
+    type NoPreemption = NoPreemption;
+
+    fn no_preemption(self) -> NoPreemption {
+        NoPreemption::enter()
+    }
+
+    fn commit(self, range: Range<usize>) -> core::result::Result<(), Full> {
+        platform().commit_code(range).map_err(|_| Full)
+    }
+
+    unsafe fn write(self, range: Range<usize>, write: &mut dyn FnMut(&mut [u8])) {
+        // SAFETY: the caller makes the same promise.
+        unsafe { platform().write_code(range, write) }
+    }
+}
+
+pub struct Code {
+    pub cache: CodeCache<Memory>,
+    /// By [`RuntimeCall`].
+    runtime_calls: Box<[usize]>,
+}
+
+impl Code {
+    pub fn new(size: usize) -> Self {
+        let range = CODE.start..CODE.start + size.next_multiple_of(PAGE).min(CODE.len());
+        // SAFETY: there is one VM, and the region is its own.
+        Self { cache: unsafe { CodeCache::new(Memory, range) }, runtime_calls: runtime_calls::table() }
+    }
+
+    /// The address of the word that holds the function's address.
+    pub fn runtime_call(&self, call: RuntimeCall) -> u32 {
+        address_of(&self.runtime_calls[call as usize])
+    }
+
+    /// Installs code that the VM cannot run without. Returns the address of its offset 0.
+    pub fn install(&self, kind: BlobKind, name: &str, assembler: Assembler) -> CodeAddr {
+        self.cache.install(kind, name, &assembler.finish(), 0).unwrap_or_else(|Full| no_room(name)).code_begin()
+    }
+
+    pub fn reserve(&self, name: &str, size: u32) -> BufferBlob<Memory> {
+        self.cache.reserve(name, size, 0).unwrap_or_else(|Full| no_room(name))
+    }
+
+    pub fn name_at(&self, pc: CodeAddr) -> &'static str {
+        self.cache.find(pc).map_or("unknown code", |blob| blob.name())
+    }
+}
+
+fn no_room(name: &str) -> ! {
+    fail(format_args!("the code cache has no room for the {name}; raise -XX:ReservedCodeCacheSize or --mem"))
+}

@@ -1,0 +1,62 @@
+//! Generated code that joins Java to Rust, and the faults that lead into it.
+
+mod call_stub;
+mod code;
+mod dispatch;
+mod emit;
+mod fault;
+mod polls;
+mod runtime_calls;
+mod throw;
+
+pub use code::{Code, Memory};
+pub use dispatch::Convention;
+pub use emit::{Emit, Saving, thread_field};
+pub use fault::install_fault_handler;
+pub use runtime_calls::RuntimeCall;
+
+use hotplate_code::CodeAddr;
+
+/// What is generated before the interpreter. A stub that is "thrown to" is jumped to with a return address on
+/// the stack, and throws in the frame that it belongs to.
+pub struct Stubs {
+    /// The `ExceptionBlob`. Thrown to, with the exception pending in the thread.
+    pub unwind: CodeAddr,
+    /// Thrown to, with the exception in `eax`.
+    pub rethrow: CodeAddr,
+    pub throw_stack_overflow: CodeAddr,
+    pub throw_null_at_call: CodeAddr,
+    /// Both entries of an abstract method.
+    pub throw_abstract_method: CodeAddr,
+    pub call_stub: CodeAddr,
+    pub call_stub_return: CodeAddr,
+    /// The two `SafepointBlob`s.
+    pub loop_poll: CodeAddr,
+    pub return_poll: CodeAddr,
+    /// `push sub; push super; call`. Pops both, keeps every register, and sets ZF for a secondary supertype.
+    pub subtype_check: CodeAddr,
+    /// By [`Convention`]. Entered as the method would be, with the receiver in `esi` and the selector in `eax`.
+    pub inline_cache_miss: [CodeAddr; 2],
+}
+
+impl Stubs {
+    pub fn generate(code: &Code) -> Self {
+        let (unwind, rethrow) = throw::exception_blob(code);
+        let thrower = |name, call| throw::throw_stub(code, unwind, name, call);
+        let throw_incompatible = thrower("throw incompatible class change", RuntimeCall::ThrowSelectionError);
+        let (call_stub, call_stub_return) = call_stub::generate(code);
+        Self {
+            unwind,
+            rethrow,
+            throw_stack_overflow: thrower("throw stack overflow", RuntimeCall::ThrowStackOverflow),
+            throw_null_at_call: thrower("throw null at call", RuntimeCall::ThrowNullPointer),
+            throw_abstract_method: thrower("throw abstract method", RuntimeCall::ThrowAbstractMethod),
+            call_stub,
+            call_stub_return,
+            loop_poll: polls::loop_blob(code),
+            return_poll: polls::return_blob(code),
+            subtype_check: dispatch::subtype_check(code),
+            inline_cache_miss: Convention::ALL.map(|convention| dispatch::inline_cache_miss(code, convention, throw_incompatible)),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Starting, listing and ending threads.
+
+use super::{STACK_BANG, Signal, Status};
+use crate::{
+    prelude::*,
+    safepoint::Safepoint,
+    vm::{address_of, leak},
+};
+use core::{ops::Range, ptr::NonNull, sync::atomic::AtomicU32};
+use hotplate_platform::{Exhausted, sync::Mutex};
+
+/// Less than this leaves no room for the library's own frames.
+const MIN_STACK: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct Threads {
+    list: Mutex<ThreadList>,
+    /// The threads that Java code started and that are no daemons.
+    users: AtomicU32,
+}
+
+#[derive(Default)]
+struct ThreadList {
+    live: Vec<NonNull<Thread>>,
+    /// A signal outlives its thread, so that a late wake-up is harmless. The next thread takes it, and its id.
+    spare_signals: Vec<&'static Signal>,
+}
+
+struct Start {
+    thread: NonNull<Thread>,
+    body: fn(&mut Thread),
+}
+
+impl Threads {
+    fn register(&self) -> NonNull<Thread> {
+        let mut list = self.list.lock();
+        let signal = list.spare_signals.pop().unwrap_or_else(|| leak(Signal::new(list.live.len() as u32 + 1)));
+        signal.reset();
+        let thread = NonNull::from(Box::leak(Box::new(Thread::new(signal))));
+        list.live.push(thread);
+        thread
+    }
+
+    /// # Safety
+    /// Nothing uses the thread afterwards, and no safepoint is in progress.
+    unsafe fn unregister(&self, thread: NonNull<Thread>) {
+        let mut list = self.list.lock();
+        list.live.retain(|&other| other != thread);
+        // SAFETY: `register` leaked this box.
+        list.spare_signals.push(unsafe { Box::from_raw(thread.as_ptr()) }.signal);
+    }
+
+    /// The `java.lang.Thread` of each live thread.
+    pub fn objects(&self, t: &Thread) -> Vec<Obj> {
+        // SAFETY: a listed thread is not freed while the list is locked, and the cell is atomic.
+        self.list.lock().live.iter().filter_map(|thread| unsafe { (*thread.as_ptr()).object.get(t) }).collect()
+    }
+
+    pub fn wait_for_user_threads(&self, t: &mut Thread) {
+        while let count @ 1.. = self.users.load(Acquire) {
+            t.blocked(|| platform().wait(&self.users, count, None));
+        }
+    }
+
+    fn user_ended(&self) {
+        if self.users.fetch_sub(1, AcqRel) == 1 {
+            platform().wake(&self.users, 1);
+        }
+    }
+}
+
+impl Safepoint {
+    /// Every thread, the one that holds the safepoint included.
+    pub fn threads(&self) -> impl Iterator<Item = &Thread> {
+        // SAFETY: the others are blocked, and none can end before the safepoint does.
+        vm().threads.list.lock().live.clone().into_iter().map(|thread| unsafe { thread.as_ref() })
+    }
+}
+
+/// Starts a thread of the VM's own, which has no `java.lang.Thread`.
+pub fn spawn_service(stack_size: usize, body: fn(&mut Thread)) -> core::result::Result<(), Exhausted> {
+    launch(vm().threads.register(), stack_size, body)
+}
+
+/// Starts the thread of a `java.lang.Thread`.
+pub fn spawn(t: &mut Thread, object: Obj) -> Result<()> {
+    let is_user = !object.get::<bool>(t, "daemon");
+    let stack_size = match object.get::<i64>(t, "stackSize") {
+        size @ 1.. => size as usize,
+        _ => vm().config.stack_size as usize,
+    };
+    let status = vm().universe.known().thread_status;
+    let thread = vm().threads.register();
+    // SAFETY: the thread has not started.
+    unsafe { thread.as_ref() }.adopt(t, object);
+    object.set(t, status, Status::Runnable as i32);
+    vm().threads.users.fetch_add(is_user.into(), AcqRel);
+    launch(thread, stack_size, run_java_thread).map_err(|Exhausted| {
+        if is_user {
+            vm().threads.user_ended();
+        }
+        object.set(t, status, Status::New as i32);
+        object.set(t, vm().universe.known().thread_signal, 0);
+        let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+        t.throw(throws::OUT_OF_MEMORY, message)
+    })
+}
+
+fn launch(thread: NonNull<Thread>, stack_size: usize, body: fn(&mut Thread)) -> core::result::Result<(), Exhausted> {
+    let start = Box::into_raw(Box::new(Start { thread, body }));
+    platform().spawn(stack_size.max(MIN_STACK).saturating_add(STACK_BANG), thread_main, start as usize).inspect_err(|_| {
+        // SAFETY: the thread never started, and its creator is running, which rules out a safepoint.
+        unsafe { vm().threads.unregister(Box::from_raw(start).thread) }
+    })
+}
+
+fn thread_main(start: usize, stack: Range<usize>) {
+    // SAFETY: `launch` gave up the box.
+    let Start { mut thread, body } = *unsafe { Box::from_raw(start as *mut Start) };
+    vm().safepoints.enter();
+    // SAFETY: the thread is this one's own, and it is running from `enter` to `leave`.
+    unsafe {
+        let t = thread.as_mut();
+        t.stack = stack;
+        body(t);
+        vm().threads.unregister(thread);
+    }
+    vm().safepoints.leave();
+}
+
+fn run_java_thread(t: &mut Thread) {
+    let object = t.java_thread().expect("`spawn` set it");
+    let is_user = !object.get::<bool>(t, "daemon");
+    let outcome = t.call_virtual(object, "run", "()V", &[]).map(drop);
+    t.finish(outcome);
+    if is_user {
+        vm().threads.user_ended();
+    }
+}
+
+impl Thread {
+    /// Ties this thread to its `java.lang.Thread`, which is alive from now on.
+    pub fn adopt(&self, running: &Self, object: Obj) {
+        self.object.set(running, Some(object));
+        object.set(running, vm().universe.known().thread_signal, address_of(self.signal).into());
+    }
+
+    pub fn name(&self) -> String {
+        let name = self.java_thread().and_then(|thread| thread.object(self, "name"));
+        name.map_or("VM service".into(), |name| name.to_text(self))
+    }
+
+    /// Ends the `java.lang.Thread`: reports what it threw, and wakes those that join it.
+    pub fn finish(&mut self, outcome: Result<()>) {
+        let object = self.java_thread().expect("only a Java thread finishes");
+        if let Err(thrown) = outcome {
+            let uncaught = [self.catch(thrown).into()];
+            if let Err(thrown) = self.call_virtual(object, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &uncaught) {
+                let class = self.catch(thrown).class(self);
+                let name = self.name();
+                crate::log::print_error(&format!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"));
+            }
+        }
+        if let Err(thrown) = self.call_virtual(object, "exit", "()V", &[]) {
+            self.catch(thrown);
+        }
+        let announce = |t: &mut Self| {
+            t.set_status(Status::Terminated);
+            object.set(t, vm().universe.known().thread_signal, 0);
+            t.notify(object, true)
+        };
+        self.synchronized(object, announce).expect("the thread owns the monitor");
+        self.object.set(self, None);
+    }
+}

@@ -1,0 +1,92 @@
+//! The root of all the VM's state.
+
+use crate::{
+    class::Classes,
+    gc::Collections,
+    interpreter::Interpreter,
+    invoke::Linkage,
+    natives::NativeState,
+    object::{Roots, Strings},
+    prelude::*,
+    safepoint::Safepoints,
+    stubs::{Code, Stubs},
+    thread::{Monitors, Threads},
+    universe::Universe,
+};
+use core::{ptr, sync::atomic::AtomicPtr, time::Duration};
+use hotplate_heap::{Heap, HeapConfig};
+use hotplate_platform::sync::Mutex;
+use hotplate_protocol::VmConfig;
+
+static VM: AtomicPtr<Vm> = AtomicPtr::new(ptr::null_mut());
+
+pub struct Vm {
+    pub config: VmConfig,
+    pub started: Duration,
+    pub heap: Mutex<Heap>,
+    pub roots: Roots,
+    pub strings: Strings,
+    pub classes: Classes,
+    pub universe: Universe,
+    pub threads: Threads,
+    pub monitors: Monitors,
+    pub safepoints: Safepoints,
+    pub code: Code,
+    pub stubs: Stubs,
+    pub interpreter: Interpreter,
+    pub linkage: Linkage,
+    pub collections: Collections,
+    pub natives: NativeState,
+}
+
+#[inline]
+pub fn vm() -> &'static Vm {
+    // SAFETY: `create` leaks the VM before anything else runs.
+    unsafe { &*VM.load(Relaxed) }
+}
+
+/// Builds the heap and generates the stubs and the interpreter. No class is loaded yet.
+pub fn create(config: VmConfig) {
+    let started = platform().monotonic_time();
+    let max_young = Some(config.flags.max_new_size as usize).filter(|&size| size != 0);
+    let heap = Heap::new(HeapConfig { max_size: config.max_heap as usize, max_young })
+        .unwrap_or_else(|error| crate::log::fail(format_args!("{error}")));
+    let code = Code::new(config.flags.reserved_code_cache_size as usize);
+    let stubs = Stubs::generate(&code);
+    let interpreter = Interpreter::generate(&code, &stubs);
+    let vm = Vm {
+        started,
+        heap: Mutex::new(heap),
+        roots: Roots::default(),
+        strings: Strings::default(),
+        classes: Classes::new(&config.java_home),
+        universe: Universe::default(),
+        threads: Threads::default(),
+        monitors: Monitors::default(),
+        safepoints: Safepoints::default(),
+        code,
+        stubs,
+        interpreter,
+        linkage: Linkage::default(),
+        collections: Collections::default(),
+        natives: NativeState::default(),
+        config,
+    };
+    VM.store(Box::leak(Box::new(vm)), Release);
+}
+
+/// Metadata as generated code names it. The kernel heap lies below 2 GB.
+pub fn address_of<T>(metadata: &T) -> u32 {
+    ptr::from_ref(metadata) as usize as u32
+}
+
+/// # Safety
+/// `address` is [`address_of`] a `T` that is never freed.
+pub unsafe fn at_address<T>(address: u32) -> &'static T {
+    // SAFETY: the caller's promise.
+    unsafe { &*(address as usize as *const T) }
+}
+
+pub fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
