@@ -19,6 +19,7 @@
 #[macro_use]
 mod binding;
 
+mod io;
 mod method_handles;
 mod thread;
 mod pending;
@@ -30,6 +31,11 @@ use binding::Table;
 
 /// Every table. A [`NativeId`] is a position in here.
 const TABLES: &[Table] = &[
+    io::streams::NATIVES,
+    io::file_system::NATIVES,
+    io::paths::NATIVES,
+    io::channels::NATIVES,
+    io::zip::NATIVES,
     method_handles::NATIVES,
     thread::NATIVES,
 ];
