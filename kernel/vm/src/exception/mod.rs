@@ -5,7 +5,7 @@ mod faults;
 pub mod throws;
 mod unwind;
 
-pub use backtrace::{backtrace_frames, capture, fill_in_stack_trace};
+pub use backtrace::{backtrace_frames, capture, fill_in_stack_trace, throwing_frame};
 pub use unwind::unwind;
 
 use crate::{prelude::*, universe::OutOfMemory};

@@ -19,13 +19,31 @@
 #[macro_use]
 mod binding;
 
+mod array_copy;
+mod assertions;
+mod callers;
 mod io;
+mod layout;
+mod loaders;
+mod math;
+mod memory;
 mod method_handles;
+mod modules;
+mod null_pointer;
+mod object;
+mod properties;
+mod references;
+mod reflect;
+mod stack_traces;
+mod stack_walker;
+mod system;
 mod thread;
-mod pending;
-pub use pending::*;
 
+pub use array_copy::array_copy;
 pub use binding::{NativeId, invoke};
+pub use object::clone_object;
+pub use reflect::{box_value, reflected_field, reflected_method, unbox};
+pub use stack_traces::stack_trace_elements;
 
 use binding::Table;
 
@@ -36,7 +54,28 @@ const TABLES: &[Table] = &[
     io::paths::NATIVES,
     io::channels::NATIVES,
     io::zip::NATIVES,
+    array_copy::NATIVES,
+    assertions::NATIVES,
+    callers::NATIVES,
+    layout::NATIVES,
+    loaders::NATIVES,
+    math::NATIVES,
+    memory::NATIVES,
     method_handles::NATIVES,
+    modules::NATIVES,
+    null_pointer::NATIVES,
+    object::NATIVES,
+    properties::NATIVES,
+    references::NATIVES,
+    reflect::array::NATIVES,
+    reflect::class::NATIVES,
+    reflect::constant_pool::NATIVES,
+    reflect::invocation::NATIVES,
+    reflect::members::NATIVES,
+    reflect::nesting::NATIVES,
+    stack_traces::NATIVES,
+    stack_walker::NATIVES,
+    system::NATIVES,
     thread::NATIVES,
 ];
 
