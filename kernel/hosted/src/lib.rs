@@ -156,7 +156,7 @@ impl Platform for Linux {
             eprintln!("hotplate: cannot write the map for perf: {error}");
         }
         self.files.clean_up();
-        // SAFETY: ending the process is always sound. Other threads still run, so the C library's exit handlers must not.
+        // SAFETY: ending the process is always sound. Other threads still run, so exit handlers must not.
         unsafe { libc::_exit(status) }
     }
 }
