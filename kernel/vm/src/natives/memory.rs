@@ -65,7 +65,13 @@ natives! {
         "reallocateMemory0" => reallocate,
         "freeMemory0" => free,
     }
+    "jdk/internal/misc/ScopedMemoryAccess" {
+        "closeScope0" => await_scoped_accesses,
+    }
 }
+
+/// Marks the methods that check a scope and then use its memory.
+const SCOPED: &[u8] = b"Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
 
 /// The `Unsafe` itself.
 type Receiver = Obj;
@@ -210,6 +216,20 @@ fn free(_: &mut Thread, _: Receiver, block: i64) {
         let (start, layout) = allocation_of(block);
         allocator::dealloc(start, layout);
     }
+}
+
+/// The library has marked a scope as closing, so no new access to its memory begins. Waits for those under way.
+fn await_scoped_accesses(t: &mut Thread, this: Obj) -> bool {
+    let accessor = this.class(t);
+    let is_accessing = |thread: &Thread| {
+        let mut methods = thread.java_frames().map(|frame| frame.method).filter(|method| method.holder == accessor);
+        methods
+            .any(|method| method.info.as_ref().is_some_and(|info| info.extras.has_annotation(accessor.pool(), SCOPED)))
+    };
+    while t.at_safepoint("close scope", |_, stopped| stopped.threads().any(is_accessing)) {
+        t.blocked(|| platform().yield_now());
+    }
+    true
 }
 
 /// A `ByteBuffer` over memory that is never freed.

@@ -31,6 +31,7 @@ mod method_handles;
 mod modules;
 mod null_pointer;
 mod object;
+mod processes;
 mod properties;
 mod references;
 mod reflect;
@@ -65,6 +66,7 @@ const TABLES: &[Table] = &[
     modules::NATIVES,
     null_pointer::NATIVES,
     object::NATIVES,
+    processes::NATIVES,
     properties::NATIVES,
     references::NATIVES,
     reflect::array::NATIVES,
