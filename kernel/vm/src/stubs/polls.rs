@@ -64,7 +64,7 @@ fn describe(t: &Thread, pc: CodeAddr, poll: &str) -> String {
         return format!("{} (compiled, {poll})", vm().code.name_at(pc));
     }
     match t.top_frame().kind() {
-        FrameKind::Interpreted(frame) => format!("{} (interpreted, {poll})", frame.method()),
-        _ => format!("a method that has returned (interpreted, {poll})"),
+        FrameKind::Interpreted(frame) => format!("{} (interpreted)", frame.method()),
+        _ => format!("a method that has returned (interpreted)"),
     }
 }
