@@ -106,9 +106,16 @@ pub enum HandleIntrinsic {
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
     /// `receiver` is the class that the bytecode names. A static method's class is initialized.
-    Method { method: MethodId, dispatch: Dispatch, receiver: ClassId },
+    Method {
+        method: MethodId,
+        dispatch: Dispatch,
+        receiver: ClassId,
+    },
     /// A linked `invokedynamic` or `MethodHandle.invoke*`: a static call with the appendix as a last argument.
-    Adapter { method: MethodId, appendix: Option<ObjectId> },
+    Adapter {
+        method: MethodId,
+        appendix: Option<ObjectId>,
+    },
     Intrinsic(HandleIntrinsic),
     /// Not linked yet. Call through a cell from [`Vm::call_cell`], or trap.
     Unlinked,
@@ -154,10 +161,17 @@ pub enum TrapReason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Assumption {
     /// Every instantiable subtype of `context` selects `target` for `declared`.
-    UniqueMethod { context: ClassId, declared: MethodId, target: MethodId },
+    UniqueMethod {
+        context: ClassId,
+        declared: MethodId,
+        target: MethodId,
+    },
     /// No subclass is loaded.
     LeafClass(ClassId),
-    CallSiteTarget { site: ObjectId, target: ObjectId },
+    CallSiteTarget {
+        site: ObjectId,
+        target: ObjectId,
+    },
 }
 
 /// Generated routines, in the four conventions of `docs/conventions.md`.

@@ -4,8 +4,84 @@
 
 extern crate alloc;
 
+mod builder;
+mod emit;
 mod interface;
+mod ir;
 mod output;
+mod passes;
+mod regalloc;
 
 pub use interface::*;
 pub use output::*;
+
+use alloc::string::{String, ToString};
+use ir::{Graph, cfg::Cfg};
+use passes::*;
+
+/// Each pass runs only on graphs in which it can find work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum When {
+    Always,
+    WithLoops,
+    /// If the pass before it has changed values or edges.
+    AfterChange,
+}
+
+const PASSES: &[(&str, Pass, When)] = &[
+    ("number values", number_values::run, When::Always),
+    ("thread jumps", thread_jumps::run, When::Always),
+    ("number values", number_values::run, When::AfterChange),
+    ("hoist", hoist::run, When::WithLoops),
+    ("range checks", range_checks::run, When::WithLoops),
+    ("selects", selects::run, When::Always),
+    ("number values", number_values::run, When::WithLoops),
+    ("division", division::run, When::Always),
+    ("dead code", dead_code::run, When::Always),
+    ("mark cards", mark_cards::run, When::Always),
+    ("implicit checks", implicit_checks::run, When::Always),
+    ("pin constants", pin_constants::run, When::WithLoops),
+];
+
+pub fn compile(vm: &dyn Vm, task: Task) -> Result<Compiled, Bailout> {
+    let builder::Built { mut graph, assumptions, bytecode_size } = builder::build(vm, task)?;
+    let cfg = optimize(&mut graph);
+    let frequencies = cfg.frequencies(&graph);
+    let allocation = regalloc::allocate(&graph, &cfg, &frequencies, task.features)?;
+    let (buffer, debug) = emit::emit(&graph, &cfg, &frequencies, allocation, task);
+    Ok(Compiled { buffer, debug, assumptions, bytecode_size })
+}
+
+/// The graph from which [`compile`] generates code, as text.
+pub fn optimized_graph(vm: &dyn Vm, task: Task) -> Result<String, Bailout> {
+    let mut graph = builder::build(vm, task)?.graph;
+    optimize(&mut graph);
+    Ok(graph.to_string())
+}
+
+fn optimize(graph: &mut Graph) -> Cfg {
+    let mut cfg = tidy::control_flow(graph);
+    verify(graph, &cfg, "the builder");
+    let mut changed = Changed::Edges;
+    for &(name, pass, when) in PASSES {
+        if when == When::WithLoops && cfg.loops.len() == 0 || when == When::AfterChange && changed == Changed::Nodes {
+            continue;
+        }
+        changed = pass(graph, &cfg);
+        match changed {
+            Changed::Nodes => {}
+            Changed::Values => tidy::values(graph, &cfg.order),
+            Changed::Edges => cfg = tidy::control_flow(graph),
+        }
+        verify(graph, &cfg, name);
+    }
+    cfg
+}
+
+fn verify(graph: &Graph, cfg: &Cfg, after: &str) {
+    if cfg!(debug_assertions)
+        && let Err(problem) = ir::verify::verify(graph, cfg)
+    {
+        panic!("the graph is broken after {after}: {problem}\n{graph}");
+    }
+}

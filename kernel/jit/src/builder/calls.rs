@@ -1,0 +1,171 @@
+//! Finds out what an invoke calls: from the receiver's exact class, the class hierarchy, the type profile, or a
+//! constant method handle.
+
+use super::Flow;
+use super::frame::Slot;
+use super::parser::Parser;
+use crate::ir::facts::Facts;
+use crate::ir::{Inputs, Node, Op, Probability, Target, Value};
+use crate::{Assumption, Callee, ClassId, Constant, Dispatch, HandleIntrinsic, MethodId, TrapReason};
+use hotplate_classfile::{self as classfile, CpIndex, InvokeKind, JavaType};
+use smallvec::SmallVec;
+
+/// The arguments have been popped.
+#[derive(Clone)]
+pub struct Call {
+    pub arguments: SmallVec<[Slot; 4]>,
+    pub result: JavaType,
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn invoke(&mut self, kind: InvokeKind, index: CpIndex) -> Flow {
+        let descriptor = self.info.pool.descriptor(index);
+        let count = usize::from(kind.has_receiver()) + classfile::parameters(descriptor).count();
+        let mut call = Call {
+            arguments: (0..count).map(|_| self.pop_slot()).collect(),
+            result: classfile::result_type(descriptor),
+        };
+        call.arguments.reverse();
+        let mut result = match self.vm.callee_at(self.method, self.bci) {
+            Callee::Method { method, dispatch, receiver } => {
+                self.check_receiver(&mut call, kind.has_receiver())?;
+                self.call_method(call, method, dispatch, receiver)?
+            }
+            Callee::Adapter { method, appendix } => {
+                self.check_receiver(&mut call, kind.has_receiver())?;
+                let appendix = appendix.map(|appendix| self.graph.java_constant(Constant::Object(appendix)));
+                call.arguments.extend(appendix.map(|appendix| self.slot(appendix)));
+                self.call_known(&call, method)?
+            }
+            Callee::Intrinsic(intrinsic) => self.call_handle(call, intrinsic)?,
+            // With a profile, this call has never run.
+            Callee::Unlinked if self.context.weight.is_some() && self.may_speculate(TrapReason::Unloaded) => {
+                self.trap(TrapReason::Unloaded)?
+            }
+            Callee::Unlinked => self.call(&call, Target::Cell(self.vm.call_cell(self.method, self.bci)), None)?,
+        };
+        if result.facts.class.is_none() {
+            let declared = self.declared(self.info.holder, classfile::return_type(descriptor));
+            result.facts = Facts { non_null: result.facts.non_null, ..declared };
+        }
+        self.push_slot(result);
+        Ok(())
+    }
+
+    fn check_receiver(&mut self, call: &mut Call, has_receiver: bool) -> Flow {
+        if has_receiver {
+            call.arguments[0] = self.check_null(call.arguments[0])?;
+        }
+        Ok(())
+    }
+
+    /// Emits a real call.
+    pub(super) fn call(&mut self, call: &Call, target: Target, selector: Option<Value>) -> Flow<Slot> {
+        let inputs: Inputs = call.arguments.iter().map(|argument| argument.value).chain(selector).collect();
+        let state = self.state_at(self.bci);
+        let value =
+            self.append_throwing(Node { inputs, ..Node::new(Op::Call(target), call.result.into(), &[]) }, state)?;
+        Ok(if call.result == JavaType::Void { Slot::DEAD } else { self.slot(value) })
+    }
+
+    pub(super) fn call_direct(&mut self, call: &Call, method: MethodId) -> Flow<Slot> {
+        self.call(call, Target::Method(method, Dispatch::Direct), None)
+    }
+
+    /// A call whose target is certain.
+    fn call_known(&mut self, call: &Call, method: MethodId) -> Flow<Slot> {
+        let info = self.vm.method(method);
+        if let Some(result) = self.intrinsic(call, method, &info)? {
+            return Ok(result);
+        }
+        self.try_inline(call, method, info)?.map_or_else(|| self.call_direct(call, method), Ok)
+    }
+
+    fn call_method(&mut self, call: Call, method: MethodId, dispatch: Dispatch, named: ClassId) -> Flow<Slot> {
+        if dispatch == Dispatch::Direct {
+            return self.call_known(&call, method);
+        }
+        let receiver = call.arguments[0];
+        let known = receiver.facts.class.filter(|&class| self.vm.is_subtype(class, named));
+        if receiver.facts.exact {
+            return match known.and_then(|class| self.vm.select(class, method)) {
+                Some(target) => self.call_known(&call, target),
+                None => self.call_dispatched(&call, method, dispatch),
+            };
+        }
+        // The verifier vouches for a receiver's class, but not for its interfaces.
+        let context = known.unwrap_or(named);
+        if !self.vm.class(context).is_interface
+            && let Some(target) = self.vm.unique_method(context, method)
+        {
+            self.assume(Assumption::UniqueMethod { context, declared: method, target });
+            return self.call_known(&call, target);
+        }
+        self.call_by_profile(&call, method, dispatch, context)
+    }
+
+    fn call_by_profile(&mut self, call: &Call, method: MethodId, dispatch: Dispatch, context: ClassId) -> Flow<Slot> {
+        let profile = self.vm.type_profile(self.method, self.bci);
+        let is_possible = |class| self.vm.is_subtype(class, context);
+        let seen = profile.classes.into_iter().flatten().filter(|&(class, _)| is_possible(class));
+        let mut seen: SmallVec<[_; 2]> =
+            seen.filter_map(|(class, count)| Some((class, u64::from(count), self.vm.select(class, method)?))).collect();
+        seen.sort_unstable_by_key(|&(_, count, _)| core::cmp::Reverse(count));
+        let mut remaining = u64::from(profile.others) + seen.iter().map(|&(_, count, _)| count).sum::<u64>();
+        let is_complete = profile.others == 0
+            && seen.len() == profile.classes.iter().flatten().count()
+            && self.may_speculate(TrapReason::TypeProfile);
+        let (count_before, total) = (self.frame.count, remaining.max(1));
+        let result = self.with_arms(|parser, arms| {
+            for (index, &(class, count, target)) in seen.iter().enumerate() {
+                let mut call = call.clone();
+                let test = parser.has_class(call.arguments[0], class);
+                call.arguments[0].facts = Facts::exactly(class);
+                parser.frame.count = Probability::share(count, total).scale(count_before);
+                if is_complete && index + 1 == seen.len() {
+                    parser.guard(test, TrapReason::TypeProfile)?;
+                    if index == 0 {
+                        parser.learn(call.arguments[0], Facts::exactly(class));
+                    }
+                    return parser.call_known(&call, target);
+                }
+                if count * 4 >= remaining {
+                    remaining -= count;
+                    parser.when(test, Probability::of(count, remaining), |parser| {
+                        let result = parser.call_known(&call, target)?;
+                        arms.push((parser.block, result));
+                        Ok(())
+                    })?;
+                }
+            }
+            parser.call_dispatched(call, method, dispatch)
+        });
+        self.frame.count = count_before;
+        result
+    }
+
+    fn call_dispatched(&mut self, call: &Call, method: MethodId, dispatch: Dispatch) -> Flow<Slot> {
+        let class = self.class_of(call.arguments[0]);
+        self.call(call, Target::Method(method, dispatch), Some(class))
+    }
+
+    fn call_handle(&mut self, mut call: Call, intrinsic: HandleIntrinsic) -> Flow<Slot> {
+        self.check_receiver(&mut call, intrinsic != HandleIntrinsic::LinkToStatic)?;
+        if intrinsic == HandleIntrinsic::InvokeBasic {
+            return match self.graph.object(call.arguments[0].value).and_then(|handle| self.vm.handle_target(handle)) {
+                Some(target) => self.call_known(&call, target),
+                None => self.call(&call, Target::Handle(intrinsic), None),
+            };
+        }
+        let member = call.arguments.pop().map(|member| member.value);
+        match member.and_then(|member| self.vm.member_target(self.graph.object(member)?)) {
+            Some((method, dispatch)) => {
+                let is_dispatched =
+                    matches!(intrinsic, HandleIntrinsic::LinkToVirtual | HandleIntrinsic::LinkToInterface);
+                let dispatch = if is_dispatched { dispatch } else { Dispatch::Direct };
+                self.call_method(call, method, dispatch, self.vm.method(method).holder)
+            }
+            None => self.call(&call, Target::Handle(intrinsic), member),
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Which methods are intrinsics, by class, name and descriptor.
+
+use crate::ir::{Atomic, Cond, Unary};
+use hotplate_classfile::{JavaType, parameters};
+
+#[derive(Clone, Copy)]
+pub enum Intrinsic {
+    Unary(Unary),
+    MultiplyHigh,
+    /// The first argument if it stands in this relation to the second, and else the second.
+    Choose(Cond),
+    IntegerAbs,
+    CurrentThread,
+    Fence {
+        full: bool,
+    },
+    IsCompileConstant,
+    FirstArgument,
+    IdentityHash,
+    CheckIndex,
+    GetChar,
+    PutChar,
+    ArrayCopy,
+    Clone,
+    Unsafe(UnsafeOperation, JavaType),
+    Class(ClassQuery),
+}
+
+#[derive(Clone, Copy)]
+pub enum UnsafeOperation {
+    Get { is_ordered: bool },
+    Put { is_volatile: bool },
+    CompareAndSet,
+    Atomic(Atomic),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ClassQuery {
+    GetClass,
+    IsInstance,
+    IsAssignableFrom,
+    Cast,
+    IsArray,
+    IsPrimitive,
+    IsInterface,
+    AllocateInstance,
+    NewArray,
+}
+
+use {ClassQuery::*, Intrinsic as I};
+
+/// An empty descriptor stands for all of them.
+type Row = (&'static str, &'static str, Intrinsic);
+
+const MATH: &[Row] = &[
+    ("sqrt", "(D)D", I::Unary(Unary::Sqrt)),
+    ("floor", "(D)D", I::Unary(Unary::Floor)),
+    ("ceil", "(D)D", I::Unary(Unary::Ceil)),
+    ("rint", "(D)D", I::Unary(Unary::Rint)),
+    ("abs", "(D)D", I::Unary(Unary::Abs)),
+    ("abs", "(F)F", I::Unary(Unary::Abs)),
+    ("abs", "(I)I", I::IntegerAbs),
+    ("abs", "(J)J", I::IntegerAbs),
+    ("min", "(II)I", I::Choose(Cond::Le)),
+    ("min", "(JJ)J", I::Choose(Cond::Le)),
+    ("max", "(II)I", I::Choose(Cond::Ge)),
+    ("max", "(JJ)J", I::Choose(Cond::Ge)),
+    ("multiplyHigh", "(JJ)J", I::MultiplyHigh),
+];
+
+const BITS: &[Row] = &[
+    ("bitCount", "", I::Unary(Unary::PopCount)),
+    ("numberOfLeadingZeros", "", I::Unary(Unary::LeadingZeros)),
+    ("numberOfTrailingZeros", "", I::Unary(Unary::TrailingZeros)),
+    ("reverseBytes", "", I::Unary(Unary::ReverseBytes)),
+];
+
+const RAW_BITS: Intrinsic = I::Unary(Unary::Reinterpret);
+
+fn rows(class: &[u8]) -> &'static [Row] {
+    match class {
+        b"java/lang/Math" | b"java/lang/StrictMath" => MATH,
+        b"java/lang/Integer" | b"java/lang/Long" => BITS,
+        b"java/lang/Float" => &[("floatToRawIntBits", "", RAW_BITS), ("intBitsToFloat", "", RAW_BITS)],
+        b"java/lang/Double" => &[("doubleToRawLongBits", "", RAW_BITS), ("longBitsToDouble", "", RAW_BITS)],
+        b"java/lang/Object" => {
+            &[("getClass", "", I::Class(GetClass)), ("hashCode", "", I::IdentityHash), ("clone", "", I::Clone)]
+        }
+        b"java/lang/System" => &[("arraycopy", "", I::ArrayCopy), ("identityHashCode", "", I::IdentityHash)],
+        // `pause` takes QEMU's global lock, so a spinning thread only reads memory again.
+        b"java/lang/Thread" => &[("currentThread", "", I::CurrentThread), ("onSpinWait", "", I::Fence { full: false })],
+        b"java/lang/Class" => &[
+            ("isInstance", "", I::Class(IsInstance)),
+            ("isAssignableFrom", "", I::Class(IsAssignableFrom)),
+            ("cast", "", I::Class(Cast)),
+            ("isArray", "", I::Class(IsArray)),
+            ("isPrimitive", "", I::Class(IsPrimitive)),
+            ("isInterface", "", I::Class(IsInterface)),
+        ],
+        b"java/lang/StringUTF16" => &[("getChar", "([BI)C", I::GetChar), ("putChar", "([BII)V", I::PutChar)],
+        b"java/lang/reflect/Array" => &[("newArray", "", I::Class(NewArray))],
+        b"java/lang/invoke/MethodHandleImpl" => {
+            &[("isCompileConstant", "", I::IsCompileConstant), ("profileBoolean", "", I::FirstArgument)]
+        }
+        b"jdk/internal/util/Preconditions" => &[("checkIndex", "(IILjava/util/function/BiFunction;)I", I::CheckIndex)],
+        UNSAFE => &[
+            ("loadFence", "", I::Fence { full: false }),
+            ("storeFence", "", I::Fence { full: false }),
+            ("fullFence", "", I::Fence { full: true }),
+            ("allocateInstance", "", I::Class(AllocateInstance)),
+        ],
+        _ => &[],
+    }
+}
+
+const UNSAFE: &[u8] = b"jdk/internal/misc/Unsafe";
+
+pub fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
+    let matches = |row: &&Row| row.0.as_bytes() == name && (row.1.is_empty() || row.1.as_bytes() == descriptor);
+    let row = rows(class).iter().find(matches).map(|row| row.2);
+    row.or_else(|| (class == UNSAFE).then(|| unsafe_access(name, descriptor)).flatten())
+}
+
+/// `Unsafe`'s accessors are named verb, type, ordering; and take an object, an offset and the verb's operands.
+fn unsafe_access(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
+    use UnsafeOperation as U;
+    const VERBS: [(&str, usize, UnsafeOperation); 7] = [
+        ("getAndAdd", 1, U::Atomic(Atomic::Add)),
+        ("getAndSet", 1, U::Atomic(Atomic::Exchange)),
+        ("compareAndExchange", 2, U::Atomic(Atomic::CompareExchange)),
+        ("compareAndSet", 2, U::CompareAndSet),
+        ("weakCompareAndSet", 2, U::CompareAndSet),
+        ("get", 0, U::Get { is_ordered: false }),
+        ("put", 1, U::Put { is_volatile: false }),
+    ];
+    /// In the order of [`JavaType`].
+    const TYPES: [&str; 9] = ["Boolean", "Byte", "Char", "Short", "Int", "Long", "Float", "Double", "Reference"];
+    let &(verb, operands, operation) = VERBS.iter().find(|(verb, ..)| name.starts_with(verb.as_bytes()))?;
+    let rest = &name[verb.len()..];
+    let index = TYPES.iter().position(|ty| rest.starts_with(ty.as_bytes()))?;
+    let (ty, ordering) = (JavaType::ALL[index], &rest[TYPES[index].len()..]);
+    if !descriptor.starts_with(b"(Ljava/lang/Object;J") || parameters(descriptor).count() != 2 + operands {
+        return None;
+    }
+    let operation = match operation {
+        U::Get { .. } => U::Get { is_ordered: !matches!(ordering, b"" | b"Unaligned") },
+        U::Put { .. } => U::Put { is_volatile: ordering == b"Volatile" },
+        // The library builds the atomics of other types on these.
+        _ if matches!(ty, JavaType::Int | JavaType::Long | JavaType::Reference) => operation,
+        _ => return None,
+    };
+    Some(I::Unsafe(operation, ty))
+}

@@ -1,0 +1,95 @@
+//! Fields and new instances.
+
+use super::Flow;
+use super::parser::Parser;
+use crate::ir::facts::Facts;
+use crate::ir::{Access, Alias, Node, Op, Ty, Value};
+use crate::{Assumption, ClassId, Constant, FieldInfo, ObjectId, Stub};
+
+impl Parser<'_, '_> {
+    pub(super) fn new_instance(&mut self, class: ClassId) -> Flow<Value> {
+        let info = self.vm.class(class);
+        self.resolved(info.is_initialized.then_some(()))?;
+        let node = match info.inline_size {
+            Some(size) => Node::new(Op::New { class, size }, Ty::Ref, &[]),
+            None => Node::new(Op::SlowPath(Stub::NewInstance), Ty::Ref, &[self.graph.class_constant(class)]),
+        };
+        self.allocate(node, Facts::exactly(class))
+    }
+
+    pub(super) fn allocate(&mut self, node: Node, facts: Facts) -> Flow<Value> {
+        let state = self.state_before();
+        Ok(self.append_throwing(Node { facts, ..node }, state)?)
+    }
+
+    /// Pops the object, if there is one. Returns the field and what holds it.
+    fn field_operand(&mut self, is_static: bool) -> Flow<(FieldInfo, Value)> {
+        let field = self.resolved(self.vm.field_at(self.method, self.bci))?;
+        if is_static {
+            return Ok((field, self.mirror(field.holder)));
+        }
+        let object = self.pop_slot();
+        Ok((field, self.check_null(object)?.value))
+    }
+
+    pub(super) fn get_field(&mut self, is_static: bool) -> Flow<Value> {
+        let (field, base) = self.field_operand(is_static)?;
+        if let Some(constant) = self.graph.object(base).and_then(|object| self.constant_field(field, object, is_static))
+        {
+            return Ok(self.graph.java_constant(constant));
+        }
+        let value = self.load(access(field), &[base]);
+        Ok(self.declare(value, Facts::declared(self.vm, field.class)).value)
+    }
+
+    fn constant_field(&mut self, field: FieldInfo, object: ObjectId, is_static: bool) -> Option<Constant> {
+        let holder = self.vm.class(field.holder);
+        let is_call_site_target = !is_static
+            && holder.name == b"java/lang/invoke/CallSite"
+            && self.vm.field_named(field.holder, b"target").is_some_and(|target| target.offset == field.offset);
+        let is_readable = is_static || self.vm.is_subtype(self.vm.class_of(object), field.holder);
+        if !(is_readable && (field.is_constant || field.is_stable || is_call_site_target)) {
+            return None;
+        }
+        let constant = self.vm.read_field(object, field.offset, field.ty);
+        if let (true, Constant::Object(target)) = (is_call_site_target, constant) {
+            self.assume(Assumption::CallSiteTarget { site: object, target });
+        }
+        // An instance's constructor, or a class's initializer, may not have got to the field yet.
+
+        let is_settled = if is_static && field.is_constant { holder.is_initialized } else { !is_zero(constant) };
+        if let (true, Constant::Object(array)) = (field.is_stable, constant) {
+            self.note_stable(array);
+        }
+        is_settled.then_some(constant)
+    }
+
+    pub(super) fn note_stable(&mut self, object: ObjectId) {
+        if self.vm.class(self.vm.class_of(object)).element.is_some() && !self.stable_arrays.contains(&object) {
+            self.stable_arrays.push(object);
+        }
+    }
+
+    pub(super) fn put_field(&mut self, is_static: bool) -> Flow {
+        let value = self.pop();
+        let (field, base) = self.field_operand(is_static)?;
+        self.store(access(field), &[base], value);
+        if field.is_volatile {
+            self.fence(true);
+        }
+        Ok(())
+    }
+
+    pub(super) fn fence(&mut self, full: bool) {
+        self.append(Node::new(Op::Fence { full }, Ty::Void, &[]));
+    }
+}
+
+fn access(field: FieldInfo) -> Access {
+    let alias = if field.is_volatile { Alias::Any } else { Alias::field(field.holder, field.offset) };
+    Access { ty: field.ty, offset: field.offset, scale: None, alias }
+}
+
+pub fn is_zero(constant: Constant) -> bool {
+    matches!(constant, Constant::Int(0) | Constant::Long(0) | Constant::Float(0) | Constant::Double(0) | Constant::Null)
+}

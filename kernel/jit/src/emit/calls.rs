@@ -1,0 +1,144 @@
+//! Everything that enters or leaves the method: parameters, calls, traps, polls and returns, and their sites.
+
+use super::{Emitter, size};
+use crate::ir::{ArgumentPlace, ExitKind, Op, Target, Ty};
+use crate::regalloc::Instruction;
+use crate::{Dispatch, OnException, Resume, Site, Stub, Trap};
+use hotplate_asm::prelude::*;
+use hotplate_code::RelocationKind;
+use hotplate_platform::layout::POLLING_PAGE;
+
+pub enum Poll<'a> {
+    Loop(&'a Instruction),
+    /// The frame is gone.
+    Return {
+        returns_reference: bool,
+    },
+}
+
+impl Emitter<'_> {
+    pub(super) fn parameter(&mut self, run: &Instruction, place: ArgumentPlace) {
+        match place {
+            ArgumentPlace::Stack(index) => self.set_result(run, mem(rbp, 16 + 8 * i32::from(index)).into()),
+            ArgumentPlace::Register(_) if self.graph[run.node].ty == Ty::Int => {
+                self.asm.mov(D, run.register(), run.register());
+            }
+            ArgumentPlace::Register(_) => {}
+        }
+    }
+
+    /// The one place that knows how compiled code polls.
+    pub(super) fn poll(&mut self, poll: Poll) {
+        let kind = match poll {
+            Poll::Loop(run) => {
+                // A call's site is at its return address, and no two sites share an offset.
+                if self.sites.last().is_some_and(|site| site.offset == self.asm.offset()) {
+                    self.asm.nop(1);
+                }
+                self.site(run);
+                RelocationKind::Poll
+            }
+            Poll::Return { returns_reference } => RelocationKind::PollReturn { returns_reference },
+        };
+        self.asm.relocation(kind);
+        self.asm.test(D, rax, absolute(POLLING_PAGE as u32));
+    }
+
+    pub(super) fn leave(&mut self, run: &Instruction) {
+        if let Some(&result) = run.operands.first() {
+            self.copy_to(rax.into(), result);
+        }
+        self.asm.leave();
+        self.poll(Poll::Return { returns_reference: !run.operands.is_empty() && self.input_type(run, 0) == Ty::Ref });
+        self.asm.ret();
+    }
+
+    pub(super) fn rethrow(&mut self, run: &Instruction) {
+        self.copy_to(rax.into(), run.operands[0]);
+        self.asm.leave();
+        self.asm.jump_to(self.graph.vm.stub(Stub::Rethrow).get());
+    }
+
+    pub(super) fn trap(&mut self, run: &Instruction) {
+        self.call_stub(Stub::UncommonTrap);
+        self.site(run);
+    }
+
+    pub(super) fn call_stub(&mut self, stub: Stub) {
+        self.asm.call_to(self.graph.vm.stub(stub).get());
+    }
+
+    pub(super) fn stub_argument(&self, index: usize) -> Mem {
+        mem(r15, self.layout.thread_stub_arguments + 8 * index as i32)
+    }
+
+    pub(super) fn call_slow_path(&mut self, run: &Instruction, stub: Stub) {
+        for (index, &operand) in run.operands.iter().enumerate() {
+            self.copy_to(self.stub_argument(index).into(), operand);
+        }
+        self.call_stub(stub);
+        self.site(run);
+        if run.result.is_some() {
+            self.asm.mov(size(self.graph[run.node].ty), run.register(), self.stub_argument(0));
+        }
+    }
+
+    pub(super) fn call_leaf(&mut self, run: &Instruction, stub: Stub) {
+        self.call_stub(stub);
+        self.take_result(run);
+    }
+
+    pub(super) fn call_java(&mut self, run: &Instruction, target: Target) {
+        match target {
+            Target::Method(method, Dispatch::Direct) => self.asm.mov(D, rbx, method.0 as i32),
+            Target::Method(_, Dispatch::Virtual(offset)) => self.asm.mov(D, rbx, mem(rbx, offset)),
+            Target::Method(_, Dispatch::Interface(selector)) => self.search_interface_table(selector as i32),
+            Target::Cell(cell) => self.asm.mov(D, rbx, absolute(cell)),
+            Target::Handle(_) => {}
+        }
+        match target {
+            Target::Handle(intrinsic) => self.call_stub(Stub::Handle(intrinsic)),
+            _ => self.asm.call_indirect(mem(rbx, self.layout.method_compiled_entry)),
+        }
+        self.site(run);
+        self.take_result(run);
+    }
+
+    /// From the class in `ebx` to the method, without a branch. `r10` carries no argument.
+    fn search_interface_table(&mut self, selector: i32) {
+        self.asm.mov(D, rax, mem(rbx, self.layout.class_itable));
+        self.asm.mov(D, rbx, mem(rax, 0));
+        self.asm.and(D, rbx, selector);
+        self.asm.mov(Q, r10, indexed(rax, rbx, 1, 8));
+        self.asm.mov(D, rax, selector);
+        self.asm.mov(Q, rbx, r10);
+        self.asm.shr(Q, rbx, 32);
+        self.asm.cmp(D, r10, rax);
+        self.asm.mov(D, r10, self.layout.inline_cache_miss as i32);
+        self.asm.cmov(Cond::Ne, D, rbx, r10);
+    }
+
+    /// Records the instruction's site, if it has one, at the current offset.
+    fn site(&mut self, run: &Instruction) {
+        let node = &self.graph[run.node];
+        let (Some(exit), Some(index)) = (node.exit, run.site) else { return };
+        let state = &self.graph.states[exit.state];
+        if let (ExitKind::Land, Some(&pad)) = (exit.kind, self.graph[node.block].succs.last()) {
+            let pad = self.label(pad);
+            self.landings.push((self.sites.len(), pad));
+        }
+        let map = &mut self.site_maps[index as usize];
+        self.asm.oop_map(core::mem::take(&mut map.references));
+        let is_invoke = matches!(node.op, Op::Call(_) | Op::SlowPath(Stub::SlowArrayCopy));
+        self.sites.push(Site {
+            offset: self.asm.offset(),
+            scope: map.scope,
+            resume: if is_invoke { Resume::AfterCall } else { Resume::Reexecute },
+            on_exception: if exit.kind == ExitKind::Deoptimize { OnException::Deoptimize } else { OnException::Unwind },
+            trap: match exit.kind {
+                ExitKind::Trap(reason) => Some(Trap { reason, method: state.method, bci: state.bci }),
+                _ => None,
+            },
+        });
+    }
+}

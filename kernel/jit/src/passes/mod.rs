@@ -1,0 +1,28 @@
+//! The passes, one to a file. Each takes a tidy graph, and says whether it has changed more than the node lists.
+
+pub mod dead_code;
+pub mod division;
+pub mod hoist;
+pub mod implicit_checks;
+mod known_loads;
+mod known_tests;
+pub mod mark_cards;
+pub mod number_values;
+pub mod pin_constants;
+pub mod range_checks;
+pub mod selects;
+pub mod thread_jumps;
+pub mod tidy;
+
+use crate::ir::{Graph, cfg::Cfg};
+
+pub type Pass = fn(&mut Graph, &Cfg) -> Changed;
+
+/// What a pass leaves for [`tidy`] to do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Changed {
+    Nodes,
+    /// It has replaced values.
+    Values,
+    Edges,
+}
