@@ -27,6 +27,7 @@ fn main_thread(t: &mut Thread) {
         let message = exception.object(t, "detailMessage").map(|text| text.to_text(t)).unwrap_or_default();
         fail(format_args!("the class library cannot start: {}: {message}{trace}", exception.class(t)));
     }
+    crate::compiled::policy::start();
     let outcome = t.scope(run_main);
     let status = i32::from(outcome.is_err());
     t.finish(outcome);

@@ -7,6 +7,7 @@ extern crate alloc;
 mod log;
 
 mod class;
+mod compiled;
 mod exception;
 mod gc;
 mod interpreter;

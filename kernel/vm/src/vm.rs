@@ -2,6 +2,7 @@
 
 use crate::{
     class::Classes,
+    compiled::Compiler,
     gc::Collections,
     interpreter::Interpreter,
     invoke::Linkage,
@@ -34,6 +35,7 @@ pub struct Vm {
     pub code: Code,
     pub stubs: Stubs,
     pub interpreter: Interpreter,
+    pub compiler: Compiler,
     pub linkage: Linkage,
     pub collections: Collections,
     pub natives: NativeState,
@@ -67,6 +69,7 @@ pub fn create(config: VmConfig) {
         code,
         stubs,
         interpreter,
+        compiler: Compiler::default(),
         linkage: Linkage::default(),
         collections: Collections::default(),
         natives: NativeState::default(),

@@ -174,6 +174,7 @@ impl Class {
             interfaces,
             all_interfaces: all_interfaces.into(),
             subtypes: Default::default(),
+            is_watched: Default::default(),
             vtable_length: AtomicU32::new(superclass.map_or(0, |superclass| superclass.vtable().len() as u32)),
             members: spin::Once::new(),
             source: None,
@@ -243,6 +244,7 @@ impl Class {
             for parent in self.superclass.iter().filter(|_| !self.is_interface()).chain(&self.interfaces) {
                 parent.subtypes.lock().push(self);
             }
+            crate::compiled::class_added(t, self);
         }
         // Genesis gives mirrors to the classes that come before java.lang.Class.
         if vm().universe.class_class().is_some() { self.create_mirror(t) } else { Ok(()) }

@@ -89,11 +89,14 @@ impl Method {
 
     /// A method with no declaration behind it, such as one signature of `MethodHandle.invokeBasic`.
     pub fn new(holder: ClassRef, name: &'static [u8], descriptor: &'static [u8], access: Access) -> Self {
-        let entry =
-            if access.contains(Access::ABSTRACT) { vm().stubs.throw_abstract_method } else { vm().interpreter.prepare };
+        let stubs = &vm().stubs;
+        let [compiled, interpreted] = match access.contains(Access::ABSTRACT) {
+            true => [stubs.throw_abstract_method; 2],
+            false => [stubs.wrong_method, vm().interpreter.prepare],
+        };
         Self {
-            compiled_entry: Entry::new(entry),
-            interpreted_entry: Entry::new(entry),
+            compiled_entry: Entry::new(compiled),
+            interpreted_entry: Entry::new(interpreted),
             interpreted: Interpreted::default(),
             argument_slots: parameter_slots(descriptor) as u32 + u32::from(!access.contains(Access::STATIC)),
             vtable_offset: 0,

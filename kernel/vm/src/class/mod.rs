@@ -23,7 +23,7 @@ pub use dispatch::{Dispatch, SelectError};
 pub use field::{Field, FieldRef};
 pub use link::{CallTarget, LinkError};
 pub use loader::{Classes, Loader, LoaderRef};
-pub use method::{Method, MethodFlags, MethodRef, source_name};
+pub use method::{Entry, Method, MethodFlags, MethodRef, source_name};
 pub use mirror::{MIRROR_CLASS_OFFSET, Type};
 pub use model::{Class, ClassRef, DISPLAY_DEPTH, State};
 pub use module::{Module, ModuleRef, Package};

@@ -6,7 +6,7 @@ use core::{
     fmt, iter,
     mem::offset_of,
     ptr,
-    sync::atomic::{AtomicU8, AtomicU32},
+    sync::atomic::{AtomicBool, AtomicU8, AtomicU32},
 };
 use hotplate_classfile::{ClassAttributes, ConstantPool, Version, package_of};
 use hotplate_heap::Shape;
@@ -60,6 +60,8 @@ pub struct Class {
     pub all_interfaces: Box<[ClassRef]>,
     /// Direct subclasses, subinterfaces and implementors.
     pub subtypes: Mutex<Vec<ClassRef>>,
+    /// Compiled code has made an assumption about its subtypes.
+    pub is_watched: AtomicBool,
     pub(super) vtable_length: AtomicU32,
     pub(super) members: Once<Members>,
     /// None for an array class.

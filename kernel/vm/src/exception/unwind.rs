@@ -1,6 +1,7 @@
 //! The Rust half of the `ExceptionBlob`: drops frames until one takes the pending exception.
 
 use crate::{
+    compiled::deoptimization,
     prelude::*,
     stack::{Frame, FrameKind, InterpretedFrame},
 };
@@ -26,6 +27,11 @@ pub fn unwind(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
                     exception = t.catch(thrown);
                 }
             }
+            FrameKind::Compiled(compiled) => {
+                if let Some((pc, sp)) = deoptimization::take_exception(t, compiled, exception) {
+                    return Ok(resume(t, frame, pc, sp, exception));
+                }
+            }
             FrameKind::Stub => {}
         }
         t.anchor.set(frame.caller_anchor());
@@ -33,9 +39,7 @@ pub fn unwind(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
 }
 
 fn resume(t: &Thread, frame: Frame, pc: CodeAddr, sp: usize, exception: Obj) -> u64 {
-    for (word, value) in t.stub_arguments.iter().zip([pc.as_usize(), frame.fp(), sp]) {
-        word.set(value as u64);
-    }
+    t.resume_at(pc, frame.fp(), sp);
     exception.oop(t).0.into()
 }
 

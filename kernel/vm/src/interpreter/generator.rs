@@ -116,6 +116,10 @@ pub fn generate(code: &Code, stubs: &Stubs) -> Interpreter {
     let entries = [false, true].map(|is_synchronized| g.codelet("method entry", |g| g.method_entry(is_synchronized)));
     let resume = g.codelet("resume", |g| g.return_point(0, 0));
     let catch = g.codelet("catch", |g| g.return_point(0, 1));
+    let throw_pending = g.codelet("throw pending", |g| {
+ g.call_to(stubs.unwind.get());
+ g.int3();
+});
     let returns = [3, 5].map(|length| [0, 1, 2].map(|slots| g.codelet("return point", |g| g.return_point(length, slots))));
     let quick: hashbrown::HashMap<_, _> = Quick::all().map(|quick| (quick, g.codelet(Codelet::Quick(quick), |g| g.quick(quick)))).collect();
 
@@ -131,7 +135,7 @@ pub fn generate(code: &Code, stubs: &Stubs) -> Interpreter {
     let Generator { codelets, mut faults, .. } = g;
     let range = codelets.blob().code_begin()..codelets.blob().code_end();
     faults.sort_by_key(|&(pc, _)| pc);
-    Interpreter { codelets, range, faults, templates, quick, prepare, entries, resume, catch, returns, signature_handlers: Default::default() }
+    Interpreter { codelets, range, faults, templates, quick, prepare, entries, resume, catch, throw_pending, returns, signature_handlers: Default::default() }
 }
 
 impl Generator<'_> {

@@ -8,6 +8,7 @@ mod arithmetic;
 mod calls;
 mod cells;
 mod control;
+mod countdown;
 mod entries;
 mod generator;
 mod native;
@@ -44,6 +45,8 @@ pub struct Interpreter {
     pub resume: CodeAddr,
     /// The same with an exception in `rax` to push, for a handler.
     pub catch: CodeAddr,
+    /// Throws the thread's pending exception at the frame's instruction.
+    pub throw_pending: CodeAddr,
     /// By whether the invoke is five bytes long, then by the result's slots.
     returns: [[CodeAddr; 3]; 2],
     /// By which arguments are references and which take two slots.

@@ -1,6 +1,6 @@
 //! What the interpreter keeps for each method: its cells, its frame's shape, its counters and its profile.
 
-use super::cells::{self, CELL_SIZE, Cell, TypeProfile};
+use super::{cells::{self, CELL_SIZE, Cell, TypeProfile}, countdown::Countdown};
 use crate::{natives::NativeId, prelude::*, stack::InterpretedFrame, thread::STACK_BANG, vm::at_address};
 use core::{
     mem::offset_of,
@@ -22,9 +22,9 @@ pub struct Interpreted {
     /// Where the entry probes the stack, from `rsp`.
     probe: AtomicI32,
     monitor_slots: AtomicU32,
-    /// Calls and back edges left until the interpreter reports the method as hot.
-    pub calls_left: AtomicI32,
-    pub back_edges_left: AtomicI32,
+    /// When either runs out, the interpreter reports the method as hot.
+    pub calls: Countdown,
+    pub back_edges: Countdown,
     prepared: Once<Box<Prepared>>,
     pub(super) native: Once<NativeId>,
 }
@@ -34,8 +34,8 @@ impl Interpreted {
     pub(super) const EXTRA_BYTES: i32 = Method::INTERPRETED + offset_of!(Self, extra_bytes) as i32;
     pub(super) const PROBE: i32 = Method::INTERPRETED + offset_of!(Self, probe) as i32;
     pub(super) const MONITOR_SLOTS: i32 = Method::INTERPRETED + offset_of!(Self, monitor_slots) as i32;
-    pub(super) const CALLS_LEFT: i32 = Method::INTERPRETED + offset_of!(Self, calls_left) as i32;
-    pub(super) const BACK_EDGES_LEFT: i32 = Method::INTERPRETED + offset_of!(Self, back_edges_left) as i32;
+    pub(super) const CALLS_LEFT: i32 = Method::INTERPRETED + offset_of!(Self, calls) as i32;
+    pub(super) const BACK_EDGES_LEFT: i32 = Method::INTERPRETED + offset_of!(Self, back_edges) as i32;
 }
 
 pub struct Prepared {
@@ -76,13 +76,12 @@ impl Method {
             let words = cells::translate(self, code, monitor_slots);
 
             let extra_bytes = 8 * (usize::from(code.max_locals) + monitor_slots - self.argument_slots as usize);
-            let (state, flags) = (&self.interpreted, &vm().config.flags);
+            let state = &self.interpreted;
             state.cells.store(Cell(&words).address(), Relaxed);
             state.extra_bytes.store(extra_bytes as u32, Relaxed);
             state.probe.store(-((STACK_BANG + extra_bytes + 8 * usize::from(code.max_stack)) as i32), Relaxed);
             state.monitor_slots.store(monitor_slots as u32, Relaxed);
-            state.calls_left.store(flags.compile_threshold.min(i32::MAX as u64) as i32, Relaxed);
-            state.back_edges_left.store(flags.back_edge_threshold.min(i32::MAX as u64) as i32, Relaxed);
+            crate::compiled::policy::start_counting(self);
             Box::new(Prepared { words, monitor_slots, entered_handlers: Mutex::default(), oop_maps: Mutex::default() })
         })
     }
@@ -101,9 +100,14 @@ impl Method {
         self.code().map_or(self.argument_slots as usize, |code| code.max_locals.into())
     }
 
+    /// Zero until it is prepared.
+    pub fn monitor_slots(&self) -> usize {
+        self.interpreted.monitor_slots.load(Relaxed) as usize
+    }
+
     /// From `rbp`, in an interpreter's frame of this method.
     pub fn local_offset(&self, index: usize) -> i32 {
-        local_offset(self.max_locals() + self.interpreted.monitor_slots.load(Relaxed) as usize, index)
+        local_offset(self.max_locals() + self.monitor_slots(), index)
     }
 }
 

@@ -4,16 +4,10 @@ use super::quicken::quicken;
 use crate::{
     natives,
     prelude::*,
-    stack::{FrameKind, InterpretedFrame},
     vm::at_address,
 };
 use hotplate_classfile::Op;
 use hotplate_heap::Oop;
-
-fn caller(t: &Thread) -> InterpretedFrame {
-    let FrameKind::Interpreted(frame) = t.top_frame().kind() else { unreachable!("only the interpreter calls this") };
-    frame
-}
 
 fn method_at(address: u64) -> MethodRef {
     // SAFETY: codelets pass the method that they were entered with.
@@ -29,13 +23,13 @@ pub fn prepare(_: &mut Thread, method: u64, _: u64) -> Result<u64> {
 }
 
 pub fn resolve(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
-    let frame = caller(t);
+    let frame = t.interpreted_caller();
     quicken(t, frame.method(), frame.bci()).map(|codelet| codelet.get().into())
 }
 
 /// Runs any of the four instructions that allocate. Returns the object.
 pub fn allocate(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
-    let frame = caller(t);
+    let frame = t.interpreted_caller();
     let method = frame.method();
     let lengths = |count: usize| {
         // SAFETY: the instruction's operands are ints.
@@ -62,7 +56,7 @@ pub fn allocate(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
 }
 
 pub fn lock(t: &mut Thread, object: u64, _: u64) -> Result<u64> {
-    let (frame, object) = (caller(t), t.non_null(t.handle(Oop(object as u32)))?);
+    let (frame, object) = (t.interpreted_caller(), t.non_null(t.handle(Oop(object as u32)))?);
     if frame.lock_count() == frame.method().prepare().monitor_slots {
         return Err(t.throw(throws::ILLEGAL_MONITOR_STATE, "a monitorenter ran again before its monitorexit"));
     }
@@ -72,13 +66,13 @@ pub fn lock(t: &mut Thread, object: u64, _: u64) -> Result<u64> {
 }
 
 pub fn unlock(t: &mut Thread, object: u64, _: u64) -> Result<u64> {
-    let (frame, object) = (caller(t), t.non_null(t.handle(Oop(object as u32)))?);
+    let (frame, object) = (t.interpreted_caller(), t.non_null(t.handle(Oop(object as u32)))?);
     let index = (0..frame.lock_count()).rfind(|&index| frame.locked_object(index).is(t, object));
     if index.is_some_and(|index| frame.release_lock(t, index)) { Ok(0) } else { Err(t.throw_not_owner()) }
 }
 
 pub fn unlock_at_return(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
-    if caller(t).release_all_locks(t) { Ok(0) } else { Err(t.throw_not_owner()) }
+    if t.interpreted_caller().release_all_locks(t) { Ok(0) } else { Err(t.throw_not_owner()) }
 }
 
 pub fn call_native(t: &mut Thread, arguments: u64, method: u64) -> Result<u64> {
@@ -90,19 +84,6 @@ pub fn call_native(t: &mut Thread, arguments: u64, method: u64) -> Result<u64> {
         return invoke(t);
     }
     // SAFETY: an instance method's first local is its receiver.
-    let receiver = if method.is_static() { None } else { unsafe { Obj::in_slot(caller(t).local(0)) } };
+    let receiver = if method.is_static() { None } else { unsafe { Obj::in_slot(t.interpreted_caller().local(0)) } };
     t.synchronized(receiver.unwrap_or(method.holder.mirror()), invoke)
-}
-
-/// The frame is built, and has run nothing. Returns non-zero to drop it and enter the method anew.
-pub fn hot_method(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
-    caller(t).method().interpreted.calls_left.store(i32::MAX, Relaxed);
-    Ok(0)
-}
-
-/// The frame is at a loop's header. Returns zero, or the code that replaces it, whose buffer is in the first of
-/// the thread's stub arguments.
-pub fn hot_loop(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
-    caller(t).method().interpreted.back_edges_left.store(i32::MAX, Relaxed);
-    Ok(0)
 }

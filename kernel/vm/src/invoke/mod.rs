@@ -6,6 +6,7 @@
 mod adapters;
 mod link;
 
+pub use crate::compiled::set_call_site_target;
 pub use adapters::{Intrinsic, adapter_entry};
 pub use link::{known_call_site, known_polymorphic, link_call_site, link_polymorphic, resolve_constant};
 
@@ -30,7 +31,3 @@ pub fn member_method(t: &Thread, member: Obj) -> Option<MethodRef> {
     (address != 0 && member.get::<i32>(t, "flags") & IS_METHOD_OR_CONSTRUCTOR != 0).then(|| unsafe { at_address(address) })
 }
 
-pub fn set_call_site_target(t: &mut Thread, site: Obj, target: Obj) {
-    site.set(t, "target", Some(target));
-    core::sync::atomic::fence(SeqCst);
-}

@@ -11,7 +11,7 @@
 //! operand stack
 //! ```
 
-use super::ReferenceSlots;
+use super::{Link, ReferenceSlots};
 use crate::{prelude::*, vm::at_address};
 
 #[derive(Clone, Copy)]
@@ -30,6 +30,27 @@ impl InterpretedFrame {
 
     pub(super) fn at(fp: usize) -> Self {
         Self { fp }
+    }
+
+    /// A frame of a prepared method, which lacks only its bytecode index.
+    ///
+    /// # Safety
+    /// The stack is free for the whole frame, above and below `fp`.
+    pub unsafe fn build(fp: usize, caller: Link, method: MethodRef, locals: &[u64], locked: &[u64], stack: &[u64]) -> Self {
+        assert!(locals.len() == method.max_locals() && locked.len() <= method.monitor_slots());
+        let frame = Self::at(fp);
+        frame.write(0, caller);
+        frame.write(Self::METHOD, method.address());
+        frame.write(Self::LOCK_COUNT, locked.len() as u32);
+        frame.write(Self::STACK_TOP, frame.clear_stack() - 8 * stack.len());
+        let fill = |values: &[u64], slot: fn(Self, usize) -> *mut u64| {
+            // SAFETY: the caller's promise.
+            values.iter().enumerate().for_each(|(index, &value)| unsafe { *slot(frame, index) = value });
+        };
+        fill(locals, Self::local);
+        fill(locked, Self::monitor);
+        fill(stack, Self::operand);
+        frame
     }
 
     fn field<T>(self, offset: i32) -> *mut T {

@@ -3,8 +3,10 @@
 //! Every frame begins with a [`Link`] to its caller. A thread that is in Rust has an [`Anchor`]: the link of the
 //! stub that it came through. Where Rust has called Java again, an entry frame holds the anchor from before.
 
+mod compiled;
 mod interpreted;
 
+pub use compiled::CompiledFrame;
 pub use interpreted::InterpretedFrame;
 
 use crate::prelude::*;
@@ -39,8 +41,20 @@ impl Anchor {
         (self.0 & !1) as *mut Link
     }
 
-    pub fn registers(self) -> Option<*mut SavedRegisters> {
-        (self.0 & 1 != 0).then(|| self.link().cast::<SavedRegisters>().wrapping_sub(1))
+    fn registers(self) -> *mut SavedRegisters {
+        assert!(self.0 & 1 != 0, "no register outlives a Java call");
+        self.link().cast::<SavedRegisters>().wrapping_sub(1)
+    }
+
+    /// Where the stub has saved the general register with this number.
+    pub fn register(self, number: u8) -> *mut u64 {
+        // SAFETY: the registers are on the stack while the anchor is valid.
+        unsafe { &raw mut (*self.registers()).general[usize::from(number)] }
+    }
+
+    pub fn xmm(self, number: u8) -> *mut u64 {
+        // SAFETY: as for `register`.
+        unsafe { &raw mut (*self.registers()).xmm[usize::from(number)] }
     }
 }
 
@@ -57,6 +71,7 @@ pub struct Frame {
 pub enum FrameKind {
     /// A native method has such a frame too.
     Interpreted(InterpretedFrame),
+    Compiled(CompiledFrame),
     /// Where Rust called Java.
     Entry,
     /// An adapter's or a stub's, with no references of its own.
@@ -94,7 +109,7 @@ impl Frame {
         match self.pc() {
             pc if vm().interpreter.contains(pc) => FrameKind::Interpreted(InterpretedFrame::at(self.fp())),
             pc if pc == vm().stubs.call_stub_return => FrameKind::Entry,
-            _ => FrameKind::Stub,
+            _ => CompiledFrame::at(self).map_or(FrameKind::Stub, FrameKind::Compiled),
         }
     }
 
@@ -107,17 +122,19 @@ impl Frame {
     pub fn find_references(self, slots: &mut ReferenceSlots) {
         match self.kind() {
             FrameKind::Interpreted(frame) => frame.find_references(slots),
+            FrameKind::Compiled(frame) => frame.find_references(slots),
             FrameKind::Entry | FrameKind::Stub => {}
         }
     }
 
     /// Innermost first.
     pub fn java_frames(self) -> impl Iterator<Item = JavaFrame> {
-        match self.kind() {
-            FrameKind::Interpreted(frame) => Some(JavaFrame { method: frame.method(), bci: frame.bci() }),
-            FrameKind::Entry | FrameKind::Stub => None,
-        }
-        .into_iter()
+        let (interpreted, inlined) = match self.kind() {
+            FrameKind::Interpreted(frame) => (Some(JavaFrame { method: frame.method(), bci: frame.bci() }), None),
+            FrameKind::Compiled(frame) => (None, Some(frame.java_frames())),
+            FrameKind::Entry | FrameKind::Stub => (None, None),
+        };
+        interpreted.into_iter().chain(inlined.into_iter().flatten())
     }
 }
 
@@ -135,5 +152,18 @@ impl Thread {
     /// The frame that called the stub through which the thread entered Rust.
     pub fn top_frame(&self) -> Frame {
         self.frames().next().expect("generated code has called the VM")
+    }
+
+    /// The top frame, for a call that only the interpreter makes.
+    pub fn interpreted_caller(&self) -> InterpretedFrame {
+        let FrameKind::Interpreted(frame) = self.top_frame().kind() else { unreachable!("the caller is interpreted") };
+        frame
+    }
+
+    /// Tells the blob that has called Rust in which frame to go on.
+    pub fn resume_at(&self, pc: CodeAddr, fp: usize, sp: usize) {
+        for (word, value) in self.stub_arguments.iter().zip([pc.as_usize(), fp, sp]) {
+            word.set(value as u64);
+        }
     }
 }

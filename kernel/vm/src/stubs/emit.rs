@@ -42,6 +42,8 @@ pub trait Emit {
     fn call_rust(&mut self, code: &Code, call: RuntimeCall);
     /// Leaves the flags alone, and the return address on the stack.
     fn leave_stub(&mut self, saving: Saving);
+    /// Goes on where [`Thread::resume_at`] has said, with `rax` as it is.
+    fn resume_as_told(&mut self);
     /// The one place that says what a poll is.
     fn poll(&mut self, kind: RelocationKind);
     /// With the class in `eax`, puts the method in `ebx`. On a miss, jumps with the selector in `eax`.
@@ -85,6 +87,13 @@ impl Emit for Assembler {
             saved_xmm().for_each(|(register, slot)| self.fmov(Double, register, slot));
         }
         self.leave();
+    }
+
+    fn resume_as_told(&mut self) {
+        let told = thread_field(Thread::STUB_ARGUMENTS);
+        self.mov(Q, rbp, told.offset(8));
+        self.mov(Q, rsp, told.offset(16));
+        self.jump_indirect(told);
     }
 
     fn poll(&mut self, kind: RelocationKind) {

@@ -22,12 +22,16 @@ use hotplate_code::CodeAddr;
 pub struct Stubs {
     /// The `ExceptionBlob`. Thrown to, with the exception pending in the thread.
     pub unwind: CodeAddr,
+    /// The same for a stub that still has its frame, and so its saved registers.
+    pub unwind_from_stub: CodeAddr,
     /// Thrown to, with the exception in `eax`.
     pub rethrow: CodeAddr,
     pub throw_stack_overflow: CodeAddr,
     pub throw_null_at_call: CodeAddr,
     /// Both entries of an abstract method.
     pub throw_abstract_method: CodeAddr,
+    /// The `compiled_entry` of a method that has not found its right one yet.
+    pub wrong_method: CodeAddr,
     pub call_stub: CodeAddr,
     pub call_stub_return: CodeAddr,
     /// The two `SafepointBlob`s.
@@ -41,16 +45,18 @@ pub struct Stubs {
 
 impl Stubs {
     pub fn generate(code: &Code) -> Self {
-        let (unwind, rethrow) = throw::exception_blob(code);
+        let [rethrow, unwind, unwind_from_stub] = throw::exception_blob(code);
         let thrower = |name, call| throw::throw_stub(code, unwind, name, call);
         let throw_incompatible = thrower("throw incompatible class change", RuntimeCall::ThrowSelectionError);
         let (call_stub, call_stub_return) = call_stub::generate(code);
         Self {
             unwind,
+            unwind_from_stub,
             rethrow,
             throw_stack_overflow: thrower("throw stack overflow", RuntimeCall::ThrowStackOverflow),
             throw_null_at_call: thrower("throw null at call", RuntimeCall::ThrowNullPointer),
             throw_abstract_method: thrower("throw abstract method", RuntimeCall::ThrowAbstractMethod),
+            wrong_method: crate::compiled::adapters::wrong_method_stub(code),
             call_stub,
             call_stub_return,
             loop_poll: polls::loop_blob(code),

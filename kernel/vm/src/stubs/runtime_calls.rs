@@ -4,7 +4,7 @@
 //! whether it threw. A reference travels as bits, so a function makes a handle of it first, or returns it last.
 
 use super::{dispatch, polls, throw};
-use crate::{exception, interpreter::runtime as interpreter, prelude::*};
+use crate::{compiled::{adapters, deoptimization, linking, policy, stubs as compiled}, exception, interpreter::runtime as interpreter, prelude::*};
 
 #[repr(C)]
 struct Outcome {
@@ -54,6 +54,21 @@ runtime_calls! {
     Unlock => interpreter::unlock,
     UnlockAtReturn => interpreter::unlock_at_return,
     CallNative => interpreter::call_native,
-    HotMethod => interpreter::hot_method,
-    HotLoop => interpreter::hot_loop,
+    HotMethod => policy::hot_method,
+    HotLoop => policy::hot_loop,
+
+    WrongMethod => adapters::find_right_entry,
+    LinkCall => linking::link,
+    NewInstance => compiled::new_instance,
+    NewArray => compiled::new_array,
+    NewMultiArray => compiled::new_multi_array,
+    MonitorEnter => compiled::monitor_enter,
+    MonitorExit => compiled::monitor_exit,
+    SlowArrayCopy => compiled::slow_array_copy,
+    Throw => compiled::throw,
+
+    UncommonTrap => deoptimization::uncommon_trap,
+    DeoptimizeAfterCall => deoptimization::after_call,
+    DeoptimizeToReexecute => deoptimization::to_reexecute,
+    UnpackFrames => deoptimization::unpack,
 }

@@ -6,20 +6,18 @@ use hotplate_asm::prelude::*;
 use hotplate_code::{BlobKind, CodeAddr};
 use hotplate_heap::Oop;
 
-/// Returns the entry for a pending exception, and the one for an exception in `eax`.
-pub fn exception_blob(code: &Code) -> (CodeAddr, CodeAddr) {
+/// Returns the entries for an exception in `eax`, for a pending one, and for a stub that still has its frame.
+pub fn exception_blob(code: &Code) -> [CodeAddr; 3] {
     let mut a = Assembler::new();
     a.mov(D, thread_field(Thread::PENDING_EXCEPTION), rax);
     let pending = a.offset();
     a.enter_stub(Saving::Nothing);
+    let from_stub = a.offset();
     a.call_rust(code, RuntimeCall::Unwind);
     a.comment("go on in the frame that takes the exception");
-    let resume = thread_field(Thread::STUB_ARGUMENTS);
-    a.mov(Q, rbp, resume.offset(8));
-    a.mov(Q, rsp, resume.offset(16));
-    a.jump_indirect(resume);
+    a.resume_as_told();
     let rethrow = code.install(BlobKind::Exception, "ExceptionBlob", a);
-    (rethrow + pending, rethrow)
+    [rethrow, rethrow + pending, rethrow + from_stub]
 }
 
 /// `call` gets `ebx` and `eax`, and throws.

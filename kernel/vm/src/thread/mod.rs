@@ -13,6 +13,7 @@ pub use monitor::Monitors;
 pub use waiting::{Signal, Status};
 
 use crate::{
+    compiled::Transfers,
     object::{HandleArea, RootCell},
     prelude::*,
     stack::Anchor,
@@ -46,6 +47,7 @@ pub struct Thread {
     pub signal: &'static Signal,
     /// The classes whose supertypes this thread is loading, to notice a cycle.
     pub defining: Vec<(LoaderRef, &'static [u8])>,
+    pub transfers: Transfers,
     /// The collector changes the cells above while this thread holds `&mut` to itself.
     _shared: PhantomPinned,
 }
@@ -75,6 +77,7 @@ impl Thread {
             handles: HandleArea::default(),
             signal,
             defining: Vec::new(),
+            transfers: Transfers::default(),
             _shared: PhantomPinned,
         }
     }

@@ -1,0 +1,158 @@
+//! The queue of compilations, the thread that works it off, and the one place where compiled code is published.
+
+use super::{
+    CompiledMethod, State,
+    deoptimization::interpreted_size,
+    method::{Unit, method_of},
+    policy,
+    queries::Queries,
+    stubs::CompiledStubs,
+};
+use crate::{prelude::*, thread, vm::address_of, vm::leak};
+use core::time::Duration;
+use hotplate_code::{BlobKind, Full};
+use hotplate_jit::{Bailout, Compiled, DebugInfo, Features, MethodId, Task};
+use hotplate_platform::{CpuFeatures, sync::MutexGuard};
+
+/// The compiler recurses as it inlines.
+const STACK_SIZE: usize = 2 << 20;
+/// The part of the code cache that is kept for adapters and signature handlers, which the VM cannot do without.
+const RESERVE: u32 = 256 << 10;
+/// Unpacked frames take their room from what the stack bang has left for Rust.
+const MAX_UNPACKED_SIZE: usize = thread::STACK_BANG / 4;
+
+#[derive(Default)]
+pub struct Queue {
+    /// A unit stays here until its compilation has ended.
+    units: Vec<Unit>,
+    has_thread: bool,
+}
+
+impl Queue {
+    pub fn has(&self, method: MethodRef) -> bool {
+        self.units.iter().any(|unit| unit.method == method)
+    }
+
+    /// The interpreter goes on counting while a method waits.
+    fn hottest(&self) -> Option<Unit> {
+        let heat = |unit: &Unit| unit.method.interpreted.calls.count() + unit.method.interpreted.back_edges.count() / 4;
+        self.units.iter().copied().max_by_key(heat)
+    }
+}
+
+/// Returns at once, unless compilation is not in the background.
+pub(super) fn request(t: &mut Thread, mut state: MutexGuard<State>, unit: Unit) {
+    let compiler = &vm().compiler;
+    if !state.queue.has_thread && thread::spawn_service(STACK_SIZE, serve).is_err() {
+        return stop("there is no memory for the compiler's thread");
+    }
+    state.queue.has_thread = true;
+    if !state.queue.units.contains(&unit) {
+        state.queue.units.push(unit);
+    }
+    drop(state);
+    compiler.requests.fetch_add(1, Release);
+    platform().wake(&compiler.requests, 1);
+    if policy::is_eager() || !vm().config.flags.background_compilation {
+        t.blocked(|| {
+            while let seen = compiler.completions.load(Acquire)
+                && compiler.state.lock().queue.units.contains(&unit)
+            {
+                platform().wait(&compiler.completions, seen, None);
+            }
+        });
+    }
+}
+
+fn stop(cause: &str) {
+    if vm().compiler.is_on.swap(false, AcqRel) {
+        log!(Jit, "compilation stops: {cause}");
+    }
+}
+
+fn serve(t: &mut Thread) {
+    let compiler = &vm().compiler;
+    compiler.stubs.call_once(CompiledStubs::generate);
+    loop {
+        let seen = compiler.requests.load(Acquire);
+        let next = compiler.state.lock().queue.hottest();
+        let Some(unit) = next else {
+            t.blocked(|| platform().wait(&compiler.requests, seen, None));
+            continue;
+        };
+        if compiler.is_on.load(Acquire)
+            && let Err(Bailout(cause)) = compile(t, unit)
+        {
+            log!(Jit, "gave up on {unit}: {cause}");
+            compiler.state.lock().records.of(unit.method).refused.push(unit.osr);
+        }
+        compiler.state.lock().queue.units.retain(|&other| other != unit);
+        compiler.completions.fetch_add(1, Release);
+        platform().wake(&compiler.completions, u32::MAX);
+    }
+}
+
+fn compile(t: &mut Thread, unit: Unit) -> core::result::Result<(), Bailout> {
+    let start = platform().monotonic_time();
+    let CpuFeatures { sse4_2, popcnt, lzcnt, bmi, avx2, fma } = platform().cpu_features();
+    let task = Task {
+        method: MethodId(unit.method.address()),
+        osr: unit.osr,
+        inline: vm().config.flags.inline,
+        features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma },
+    };
+    let (compiled, constants) = Queries::while_blocked(t, unit.method, |queries| hotplate_jit::compile(queries, task));
+    let compiled = compiled?;
+    if unpacked_size(&compiled.debug) > MAX_UNPACKED_SIZE {
+        return Err(Bailout("its frames are too large to unpack"));
+    }
+    if publish(t, unit, compiled, constants, platform().monotonic_time() - start).is_err() {
+        stop("the code cache is full");
+    }
+    Ok(())
+}
+
+/// The most stack that a frame takes once it is deoptimized.
+fn unpacked_size(debug: &DebugInfo) -> usize {
+    let size = |innermost| {
+        let scopes = core::iter::successors(Some(innermost), |scope: &&hotplate_jit::Scope| {
+            scope.caller.map(|caller| &debug.scopes[caller as usize])
+        });
+        scopes.map(|scope| interpreted_size(method_of(scope.method), scope.stack.len())).sum()
+    };
+    debug.scopes.iter().map(size).max().unwrap_or(0)
+}
+
+/// Makes the code executable and enters it in its method, if its assumptions still hold.
+fn publish(
+    t: &Thread,
+    unit: Unit,
+    Compiled { buffer, debug, assumptions, bytecode_size }: Compiled,
+    constants: Vec<Root>,
+    time: Duration,
+) -> core::result::Result<(), Full> {
+    let cache = &vm().code.cache;
+    let usage = cache.usage();
+    if usage.used + buffer.code_size() + RESERVE > usage.capacity {
+        return Err(Full);
+    }
+    let mut state = vm().compiler.state.lock();
+    if !assumptions.iter().all(|&assumption| super::dependencies::watch(t, assumption)) {
+        log!(Jit, "discarded {unit}: an assumption broke while it was compiled");
+        policy::profile_again(unit.method, state.records.of(unit.method));
+        return Ok(());
+    }
+    let code = leak(CompiledMethod::new(unit, debug, constants));
+    let blob = cache.install(BlobKind::Compiled, &format!("{}", unit.method), &buffer, address_of(code) as usize)?;
+    code.blob.call_once(|| blob);
+    log!(
+        Jit,
+        "compiled {unit} ({bytecode_size} bytes of bytecode, {} of code, {} us)",
+        buffer.code_size(),
+        time.as_micros()
+    );
+    log!(CodeCache, "installed {blob}; {}K of {}K used", cache.usage().used >> 10, usage.capacity >> 10);
+    state.dependencies.add(code, &assumptions);
+    state.make_entrant(code);
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! A compiled frame's contents off the stack, and the interpreter frames that are made of them.
+//!
+//! ```text
+//! before                    after
+//! return address            return address
+//! caller's rbp     <- rbp   caller's rbp         all that is left of the compiled frame
+//! original PC               outermost frame      returns to a `leave; ret`, which gives the caller its rsp
+//! spill slots               ...
+//! outgoing arguments        innermost frame      <- rbp, rsp
+//! ```
+
+use super::Cause;
+use crate::{
+    compiled::{CompiledMethod, method_of},
+    prelude::*,
+    stack::{CompiledFrame, InterpretedFrame, Link},
+};
+use core::fmt;
+use hotplate_jit::{Location, Scope};
+
+pub struct VframeArray {
+    code: &'static CompiledMethod,
+    cause: Cause,
+    /// The compiled frame's `rbp`, where its link to the caller stays.
+    original: usize,
+    /// One for each inlined method, outermost first.
+    elements: Vec<VframeArrayElement>,
+    pub(super) unroll: UnrollBlock,
+}
+
+struct VframeArrayElement {
+    method: MethodRef,
+    bci: Bci,
+    locals: Vec<u64>,
+    stack: Vec<u64>,
+    monitors: Vec<u64>,
+}
+
+/// Where the new frames go.
+pub(super) struct UnrollBlock {
+    /// Outermost first.
+    frame_pointers: Vec<usize>,
+    /// The top of the innermost operand stack.
+    pub stack_pointer: usize,
+}
+
+/// The bytes of an interpreter's frame from its first local down to `rbp`.
+fn above_frame_pointer(method: MethodRef) -> usize {
+    8 * (method.max_locals() + method.monitor_slots()) + size_of::<Link>()
+}
+
+/// The bytes of an interpreter's frame with this many operands.
+pub fn interpreted_size(method: MethodRef, operands: usize) -> usize {
+    above_frame_pointer(method) + InterpretedFrame::STACK_BASE.unsigned_abs() as usize + 8 * operands
+}
+
+impl UnrollBlock {
+    fn new(original: usize, elements: &[VframeArrayElement]) -> Self {
+        let mut stack_pointer = original;
+        let place = |element: &VframeArrayElement| {
+            let frame_pointer = stack_pointer - above_frame_pointer(element.method);
+            stack_pointer -= interpreted_size(element.method, element.stack.len());
+            frame_pointer
+        };
+        Self { frame_pointers: elements.iter().map(place).collect(), stack_pointer }
+    }
+}
+
+impl VframeArrayElement {
+    fn capture(frame: CompiledFrame, scope: &Scope) -> Self {
+        let read = |locations: &[Location]| locations.iter().map(|&location| frame.read(location)).collect();
+        let method = method_of(scope.method);
+        // An inlined method may never have run in the interpreter.
+        method.prepare();
+        Self {
+            method,
+            bci: scope.bci,
+            locals: read(&scope.locals),
+            stack: read(&scope.stack),
+            monitors: read(&scope.monitors),
+        }
+    }
+}
+
+impl VframeArray {
+    pub(super) fn capture(frame: CompiledFrame, cause: Cause) -> Self {
+        let mut elements: Vec<_> = frame.scopes().map(|scope| VframeArrayElement::capture(frame, scope)).collect();
+        elements.reverse();
+        Self {
+            code: frame.code,
+            cause,
+            original: frame.fp(),
+            unroll: UnrollBlock::new(frame.fp(), &elements),
+            elements,
+        }
+    }
+
+    /// Builds the frames, and tells the blob how to go on. Returns what goes in `rax`.
+    ///
+    /// # Safety
+    /// Nothing else uses the stack between the unroll block's stack pointer and the original frame's link.
+    pub(super) unsafe fn unpack(&self, t: &Thread) -> u64 {
+        let interpreter = &vm().interpreter;
+        let (mut fp, mut pc) = (self.original, vm().compiler.stubs().deoptimization.leave);
+        for (index, (element, &own_fp)) in self.elements.iter().zip(&self.unroll.frame_pointers).enumerate() {
+            let VframeArrayElement { method, bci, locals, stack, monitors } = element;
+            let caller = Link { fp, pc: pc.as_usize() };
+            // SAFETY: the unroll block has sized this frame, in the room that the caller promises.
+            unsafe { InterpretedFrame::build(own_fp, caller, method, locals, monitors, stack) }.set_bci(*bci);
+            let is_calling = index + 1 < self.elements.len() || matches!(self.cause, Cause::Returned(_));
+            (fp, pc) = (own_fp, if is_calling { interpreter.return_point(method, *bci) } else { interpreter.resume });
+        }
+        let sp = self.unroll.stack_pointer;
+        match self.cause {
+            Cause::Exception => t.resume_at(interpreter.throw_pending, fp, sp),
+            _ => t.resume_at(pc, fp, sp),
+        }
+        if let Cause::Returned(result) = self.cause { result } else { 0 }
+    }
+}
+
+impl fmt::Display for VframeArray {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let cause = match self.cause {
+            Cause::Trap => "trap",
+            Cause::Reexecute | Cause::Returned(_) => "lazy",
+            Cause::Exception => "exception",
+        };
+        let monitors: usize = self.elements.iter().map(|element| element.monitors.len()).sum();
+        write!(f, "{}: {cause}, {} frames, {monitors} monitors", self.code.unit.method, self.elements.len())
+    }
+}

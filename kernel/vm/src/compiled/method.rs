@@ -1,0 +1,67 @@
+//! [`CompiledMethod`]: the owner of a compiled blob, with all that is needed to read its frames.
+
+use crate::{prelude::*, vm::at_address};
+use core::{fmt, iter, sync::atomic::AtomicBool};
+use hotplate_code::{BlobKind, CodeAddr, CodeBlob};
+use hotplate_jit::{DebugInfo, MethodId, Scope, Site};
+use spin::Once;
+
+/// A method, and for on-stack replacement the loop header at which its code is entered.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Unit {
+    pub method: MethodRef,
+    pub osr: Option<Bci>,
+}
+
+impl fmt::Display for Unit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.method)?;
+        self.osr.map_or(Ok(()), |bci| write!(f, " osr@{bci}"))
+    }
+}
+
+/// It is never freed, and neither is its blob.
+pub struct CompiledMethod {
+    pub(super) unit: Unit,
+    pub(super) blob: Once<CodeBlob>,
+    debug: DebugInfo,
+    /// An assumption has broken, so none of its frames may go on.
+    pub(super) is_broken: AtomicBool,
+    /// The cells that the code and the debug information name.
+    _constants: Vec<Root>,
+}
+
+pub fn method_of(id: MethodId) -> MethodRef {
+    // SAFETY: the compiler only hands back the ids that it was given.
+    unsafe { at_address(id.0) }
+}
+
+impl CompiledMethod {
+    pub(super) fn new(unit: Unit, debug: DebugInfo, constants: Vec<Root>) -> Self {
+        Self { unit, blob: Once::new(), debug, is_broken: AtomicBool::new(false), _constants: constants }
+    }
+
+    pub fn containing(pc: CodeAddr) -> Option<&'static Self> {
+        let blob = vm().code.cache.find(pc).filter(|blob| blob.kind() == BlobKind::Compiled)?;
+        // SAFETY: the broker installs each compiled blob with its leaked owner.
+        Some(unsafe { at_address(blob.owner() as u32) })
+    }
+
+    pub fn blob(&self) -> CodeBlob {
+        *self.blob.get().expect("the code is installed")
+    }
+
+    pub fn site_at(&self, pc: CodeAddr) -> &Site {
+        let offset = pc - self.blob().code_begin();
+        match self.debug.sites.binary_search_by_key(&offset, |site| site.offset) {
+            Ok(index) => &self.debug.sites[index],
+            Err(_) => panic!("{} stopped at offset {offset:#x}, where it has no site", self.unit),
+        }
+    }
+
+    /// Innermost first.
+    pub fn scopes(&self, site: &Site) -> impl Iterator<Item = &Scope> + use<'_> {
+        let scope = |index: u32| &self.debug.scopes[index as usize];
+        iter::successors(Some(scope(site.scope)), move |inner| inner.caller.map(scope))
+    }
+}

@@ -1,0 +1,69 @@
+//! Everything around compiled code: when to compile, how it is called, and how it is taken back.
+//! `docs/deoptimization.md` is the guide.
+//!
+//! One lock guards every method's [`Record`](record::Record), the queue and the dependencies. Its holder never
+//! reaches a safepoint, so a safepoint's operation may take it too. A method's two entries change only under it.
+
+pub mod adapters;
+mod broker;
+mod copy;
+pub mod deoptimization;
+mod dependencies;
+pub mod linking;
+mod method;
+pub mod policy;
+mod queries;
+mod record;
+pub mod stubs;
+
+pub use dependencies::{class_added, set_call_site_target};
+pub use method::{CompiledMethod, method_of};
+
+use crate::prelude::*;
+use core::sync::atomic::{AtomicBool, AtomicU32};
+use hashbrown::HashMap;
+use hotplate_code::CodeAddr;
+use hotplate_platform::sync::Mutex;
+use spin::Once;
+
+#[derive(Default)]
+pub struct Compiler {
+    /// From the end of start-up until the code cache is full.
+    is_on: AtomicBool,
+    state: Mutex<State>,
+    /// Change when a task is queued, and when one ends.
+    requests: AtomicU32,
+    completions: AtomicU32,
+    /// Generated for the first compilation.
+    stubs: Once<stubs::CompiledStubs>,
+}
+
+#[derive(Default)]
+struct State {
+    records: record::Records,
+    queue: broker::Queue,
+    dependencies: dependencies::Dependencies,
+    adapters: HashMap<adapters::Signature, adapters::AdapterBlob>,
+}
+
+impl Compiler {
+    fn stubs(&self) -> &stubs::CompiledStubs {
+        self.stubs.get().expect("the stubs are generated before any method is compiled")
+    }
+
+    /// Whether this return address stands in for the one that an invalidated frame keeps in itself.
+    pub fn is_deoptimization_entry(&self, pc: CodeAddr) -> bool {
+        self.stubs.get().is_some_and(|stubs| stubs.deoptimization.is_lazy_entry(pc))
+    }
+}
+
+/// What each thread keeps for its moves between the interpreter and compiled code.
+#[derive(Default)]
+pub struct Transfers {
+    /// The frame that on-stack replacement is taking over.
+    osr_buffer: Vec<u64>,
+    /// From the capture of a frame until it is unpacked.
+    in_progress: Option<deoptimization::VframeArray>,
+    /// For a debugger. Its references are stale.
+    last: Option<deoptimization::VframeArray>,
+}
