@@ -1,5 +1,8 @@
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
+import java.net.InetAddress;
 import java.util.Arrays;
 import java.util.concurrent.Callable;
 
@@ -90,9 +93,33 @@ public class NativeChecks {
         }
     }
 
+    static class Definer extends ClassLoader {
+        /** Defines a copy of Abstract, with another prefix of the same length in its name. */
+        Class<?> copy(String name, String prefix) throws Exception {
+            byte[] original = NativeChecks.class.getResourceAsStream("NativeChecks$Abstract.class").readAllBytes();
+            byte[] bytes = new String(original, ISO_8859_1).replace("NativeChecks$", prefix).getBytes(ISO_8859_1);
+            return defineClass(name, bytes, 0, bytes.length);
+        }
+
+        void tryDefinitions() {
+            show(() -> copy(null, "some/package/"));
+            show(() -> copy("some.Other", "some/package/"));
+            show(() -> defineClass(null, new byte[4], 1, 4));
+            show(() -> {
+                try {
+                    return copy(null, "java/package/");
+                } catch (SecurityException e) {
+                    return e.getMessage().replaceAll("@\\w+", "");
+                }
+            });
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         copies();
         arrays();
         calls();
+        new Definer().tryDefinitions();
+        show(() -> InetAddress.getByName("localhost").isLoopbackAddress());
     }
 }

@@ -40,6 +40,7 @@ pub struct Known {
     pub string_coder: Offset<i8>,
     pub throwable_backtrace: Offset<Option<Obj>>,
     pub throwable_depth: Offset<i32>,
+    pub referent: Offset<Option<Obj>>,
     pub thread_status: Offset<i32>,
     pub thread_interrupted: Offset<bool>,
     /// The address of a live thread's signal; zero tells the library that it is not alive.
@@ -149,6 +150,7 @@ impl Universe {
             string_coder: Offset::of(string, "coder"),
             throwable_backtrace: Offset::of(throwable, "backtrace"),
             throwable_depth: Offset::of(throwable, "depth"),
+            referent: Offset::of(t.boot_class("java/lang/ref/Reference")?, "referent"),
             thread_status: Offset::of(thread, "threadStatus"),
             thread_interrupted: Offset::of(thread, "interrupted"),
             thread_signal: Offset::of(thread, "eetop"),

@@ -38,8 +38,13 @@ impl Loader {
         let parsed = if self.is_boot() { ClassFile::parse_trusted(bytes) } else { ClassFile::parse(bytes) };
         let file = parsed.map_err(|error| throw_format_error(t, &error, definition.name))?;
         if let Some(expected) = definition.name.filter(|&name| name != file.name() && !definition.hidden) {
-            let message = format_args!("{} (wrong name: {})", text(file.name()), text(expected));
+            let message = format_args!("{} (wrong name: {})", text(expected), text(file.name()));
             return Err(t.throw(throws::NO_CLASS_DEF_FOUND, message));
+        }
+        if file.name().starts_with(b"java/") && !self.belongs_to_jdk(t) {
+            let (loader, package) = (self.description(t), dotted(hotplate_classfile::package_of(file.name())));
+            let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
+            return Err(t.throw(throws::SECURITY, message));
         }
         let class = self.build(t, file, &definition)?;
         class.check_supertypes(t)?;

@@ -16,7 +16,8 @@ use hotplate_platform::sync::Mutex;
 
 pub type LoaderRef = &'static Loader;
 
-pub(super) const MAX_DIMENSIONS: usize = 255;
+const PLATFORM_LOADER: &[u8] = b"jdk/internal/loader/ClassLoaders$PlatformClassLoader";
+pub const MAX_DIMENSIONS: usize = 255;
 
 #[derive(Default)]
 pub struct Loader {
@@ -82,6 +83,12 @@ impl Loader {
 
     pub fn is_boot(&self) -> bool {
         self.object.is_none()
+    }
+
+    /// Whether it is the boot loader or the platform loader.
+    pub fn belongs_to_jdk(&self, t: &Thread) -> bool {
+        let class = self.object().map(|loader| loader.class(t));
+        class.is_none_or(|class| class.loader.is_boot() && class.name == PLATFORM_LOADER)
     }
 
     pub fn object(&self) -> Option<Obj> {

@@ -22,7 +22,7 @@ pub use define::Definition;
 pub use dispatch::{Dispatch, SelectError};
 pub use field::{Field, FieldRef};
 pub use link::{CallTarget, LinkError};
-pub use loader::{Classes, Loader, LoaderRef};
+pub use loader::{Classes, Loader, LoaderRef, MAX_DIMENSIONS};
 pub use method::{Entry, Method, MethodFlags, MethodRef, source_name};
 pub use mirror::{MIRROR_CLASS_OFFSET, Type};
 pub use model::{Class, ClassRef, DISPLAY_DEPTH, State};

@@ -60,10 +60,8 @@ fn caller_class(t: &mut Thread) -> Result<Option<Obj>> {
 }
 
 fn latest_user_loader(t: &mut Thread) -> Option<Obj> {
-    let classes = callers(t).map(|method| method.holder);
-    let classes = classes.filter(|class| !class.is_magic_accessor());
-    let mut loaders = classes.filter_map(|class| class.loader.object());
-    loaders.find(|loader| !extends(loader.class(t), b"jdk/internal/loader/ClassLoaders$PlatformClassLoader"))
+    let mut classes = callers(t).map(|method| method.holder);
+    classes.find(|class| !class.is_magic_accessor() && !class.loader.belongs_to_jdk(t))?.loader.object()
 }
 
 fn class_context(t: &mut Thread) -> Result<Obj> {

@@ -84,9 +84,13 @@ fn find_loaded_class(t: &mut Thread, loader: Obj, name: Option<Obj>) -> Option<O
 
 /// Copies a class file out of the heap, where a collection could move it.
 fn class_file(t: &mut Thread, array: Obj, start: i32, length: i32) -> Result<Vec<u8>> {
+    let size = array.length(t);
     let rest = array.elements::<u8>(t).get(start as usize..);
     let bytes = rest.and_then(|rest| rest.get(..length as usize)).map(<[u8]>::to_vec);
-    bytes.ok_or_else(|| t.throw_without_message(throws::ARRAY_INDEX_OUT_OF_BOUNDS))
+    bytes.ok_or_else(|| {
+        let region = format!("Array region {start}..{}", i64::from(start) + i64::from(length));
+        t.throw(throws::ARRAY_INDEX_OUT_OF_BOUNDS, format_args!("{region} out of bounds for length {size}"))
+    })
 }
 
 fn define(t: &mut Thread, loader: Option<Obj>, name: Option<Obj>, bytes: &[u8], rest: Definition) -> Result<ClassRef> {

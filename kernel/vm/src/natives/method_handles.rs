@@ -40,7 +40,7 @@ const TRUSTED_FINAL: i32 = 0x20_0000;
 const KIND_SHIFT: i32 = 24;
 
 fn refuse_reflection(t: &mut Thread, name: &str) -> Result<()> {
-    Err(t.throw("java/lang/UnsupportedOperationException", format_args!("cannot reflectively invoke MethodHandle.{name}")))
+    Err(t.throw("java/lang/UnsupportedOperationException", format_args!("MethodHandle.{name} cannot be invoked reflectively")))
 }
 
 fn kind_of(t: &Thread, member: Obj) -> Option<HandleKind> {

@@ -29,6 +29,7 @@ mod math;
 mod memory;
 mod method_handles;
 mod modules;
+mod network;
 mod null_pointer;
 mod object;
 mod processes;
@@ -64,6 +65,7 @@ const TABLES: &[Table] = &[
     memory::NATIVES,
     method_handles::NATIVES,
     modules::NATIVES,
+    network::NATIVES,
     null_pointer::NATIVES,
     object::NATIVES,
     processes::NATIVES,

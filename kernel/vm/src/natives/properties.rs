@@ -23,22 +23,24 @@ fn vm_properties(t: &mut Thread) -> Result<Obj> {
         ExecutionMode::Interpreted => "interpreted mode",
         ExecutionMode::Compiled => "compiled mode",
     };
-    let own = [
+    let fixed = [
         ("java.vm.specification.name", "Java Virtual Machine Specification"),
         ("java.vm.specification.vendor", "Oracle Corporation"),
         ("java.vm.specification.version", "17"),
         ("java.vm.name", "Hotplate 64-Bit VM"),
         ("java.vm.vendor", "Hotplate"),
         ("java.vm.version", env!("CARGO_PKG_VERSION")),
-        ("java.vm.info", mode),
         ("jdk.debug", "release"),
+    ];
+    let defaults = [
+        ("java.vm.info", mode),
         ("java.home", &config.java_home),
         ("java.library.path", &libraries),
         ("sun.boot.library.path", &libraries),
         // As much as the Java heap may have.
         ("sun.nio.MaxDirectMemorySize", "-1"),
     ];
-    let properties = own.into_iter().chain(borrowed(&config.properties));
+    let properties = defaults.into_iter().chain(borrowed(&config.properties)).chain(fixed);
     let texts: Vec<&str> = properties.flat_map(|(name, value)| [name, value]).collect();
     t.new_object_array(vm().universe.known().string, texts, Thread::new_string)
 }

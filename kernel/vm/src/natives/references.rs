@@ -8,7 +8,7 @@ natives! {
         "hasReferencePendingList" => |_: &mut Thread| vm().heap.lock().has_pending_references(),
         "waitForReferencePendingList" => gc::wait_for_pending_references,
         "refersTo0" => refers_to,
-        "clear0" => |t: &mut Thread, this: Obj| this.set(t, "referent", None::<Obj>),
+        "clear0" => |t: &mut Thread, this: Obj| this.set(t, vm().universe.known().referent, None::<Obj>),
     }
     "java/lang/ref/PhantomReference" {
         "refersTo0" => refers_to,
@@ -16,5 +16,5 @@ natives! {
 }
 
 fn refers_to(t: &mut Thread, this: Obj, object: Option<Obj>) -> bool {
-    Obj::oop_or_null(this.object(t, "referent"), t) == Obj::oop_or_null(object, t)
+    Obj::oop_or_null(this.object(t, vm().universe.known().referent), t) == Obj::oop_or_null(object, t)
 }

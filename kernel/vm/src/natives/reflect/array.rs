@@ -1,7 +1,11 @@
 //! `java.lang.reflect.Array`.
 
 use super::boxes::{box_value, unbox_as, widen};
-use crate::{class::Type, object::Slot, prelude::*};
+use crate::{
+    class::{MAX_DIMENSIONS, Type},
+    object::Slot,
+    prelude::*,
+};
 use hotplate_classfile::{JavaType::*, array_dimensions};
 use hotplate_heap::ARRAY_BASE;
 
@@ -30,8 +34,6 @@ natives! {
         "multiNewArray" => |t: &mut Thread, element, lengths: Obj| create(t, element, &Vec::from(lengths.elements(t))),
     }
 }
-
-const MAX_DIMENSIONS: usize = 255;
 
 fn element_type(t: &mut Thread, array: Obj) -> Result<JavaType> {
     match array.class(t).element_type {
