@@ -65,7 +65,7 @@ pub fn hot_method(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
     }
     let mut state = vm().compiler.state.lock();
     method.interpreted.calls.restart(NEVER);
-    if may_compile(state.records.of(method), None) {
+    if !method.runs_privileged_action() && may_compile(state.records.of(method), None) {
         broker::request(t, state, Unit { method, osr: None });
         state = vm().compiler.state.lock();
     }

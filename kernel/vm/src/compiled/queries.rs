@@ -168,7 +168,8 @@ impl Vm for Queries<'_> {
 
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let method = method_of(method);
-        let is_verified = method.holder.state() != State::Loaded;
+        // A class is verified when it is linked.
+        let may_inline = method.holder.state() != State::Loaded && !method.runs_privileged_action();
         let code = vm().compiler.state.lock().records.code(Unit { method, osr: None });
         MethodInfo {
             holder: class_id(method.holder),
@@ -177,8 +178,8 @@ impl Vm for Queries<'_> {
             access: method.access.bits(),
             code: method.code(),
             pool: method.holder.pool(),
-            force_inline: is_verified && method.flags.contains(MethodFlags::FORCE_INLINE),
-            dont_inline: !is_verified || method.flags.contains(MethodFlags::DONT_INLINE),
+            force_inline: may_inline && method.flags.contains(MethodFlags::FORCE_INLINE),
+            dont_inline: !may_inline || method.flags.contains(MethodFlags::DONT_INLINE),
             invocations: method.interpreted.calls.count().try_into().unwrap_or(u32::MAX),
             compiled_size: code.map(|code| code.blob().instructions()).map(|range| range.end - range.start),
         }
