@@ -184,7 +184,9 @@ impl Parser<'_, '_> {
                 self.frame.slots[index] = Slot { value: phi(self, value), ..Slot::DEAD };
             }
         }
-        for index in (0..self.frame.monitors.len()).filter(|_| assigned.is_none()) {
+        // Entered in the middle, a loop may leave a synchronized block and come back to it with another object.
+        let may_relock = assigned.is_none() || self.task.osr.is_some();
+        for index in (0..self.frame.monitors.len()).filter(|_| may_relock) {
             self.frame.monitors[index] = phi(self, self.frame.monitors[index]);
         }
         Header { block, values: self.frame.values().collect() }

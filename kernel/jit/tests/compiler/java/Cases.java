@@ -1,0 +1,59 @@
+import jdk.internal.misc.Unsafe;
+
+/** Pairs of methods for `snapshots.rs`: in the first an optimization fires, and in the second it must not. */
+class Cases {
+    int count, other;
+    volatile int flag;
+    Object link;
+
+    static void opaque() {}
+
+    static int folds(int x, int y) { return (x + 1 + 2) * 8 - (x + y) + (y + x) * (y - y + 1); }
+    static float keepsFloats(float x) { return x + 0f - x; }
+
+    int forwardsLoads(Cases that) { count = 5; that.other = 6; return count + that.other; }
+    int keepsLoads(Cases that) { count = 5; that.count = 6; return count + other + flag + other; }
+
+    static int dropsChecks(Object o) { return o instanceof Cases ? ((Cases) o).count : 0; }
+    static int keepsChecks(Object o, Object p) { return o instanceof Cases ? ((Cases) p).count : 0; }
+
+    static int hoists(Cases c, int n) { int s = 0; for (int i = 0; i < n; i++) s += c.count * n; return s; }
+    static int staysInLoop(Cases c, Cases d, int n) {
+        int s = 0;
+        for (int i = 0; i < n; i++) { if (c != null) s += c.other; s += d.count; d.count = i; }
+        return s;
+    }
+
+    static int counted(int[] a) { int s = 0; for (int i = 0; i < a.length; i++) s += a[i]; return s; }
+    static void predicated(int[] a, int from, int to) { for (int i = from; i < to; i++) a[i + 1] = 0; }
+    static void notCounted(int[] a, int to) { for (int i = 1; i < to; i *= 2) a[i] = 0; }
+
+    static int byConstant(int x) { return x / 10; }
+    static int byVariable(int x, int y) { return x / y; }
+
+    static int selects(int x, int y) { return x < y ? x + 1 : y; }
+    static int keepsBranch(int x, Cases c) { return x < 0 ? c.count : 0; }
+
+    static boolean isDigit(int c) { return c >= '0' && c <= '9'; }
+    static void threads(int c) { if (isDigit(c)) opaque(); }
+    static boolean keepsPhi(int c) { boolean digit = isDigit(c); if (digit) opaque(); return digit; }
+
+    static Cases fresh(Object o) { Cases c = new Cases(); c.link = o; return c; }
+    static Cases stale(Object o) { Cases c = new Cases(); opaque(); c.link = o; return c; }
+
+    static int branches(long x) { if (x > 0) return 1; opaque(); return 2; }
+
+    static abstract class Animal { abstract int legs(); int eyes() { return 2; } }
+    static class Bird extends Animal { int legs() { return 2; } }
+    static class Dog extends Animal { int legs() { return 4; } }
+    static int eyes(Animal a) { return a.eyes(); }
+    static int legs(Animal a) { return a.legs(); }
+
+    synchronized int locked() { return count; }
+    static int callsLocked(Cases c) { return c.locked(); }
+
+    static int catches() { try { opaque(); return 0; } catch (IllegalStateException e) { return 1; } }
+    static int catchesOwn(Error e) { try { throw e; } catch (Error same) { return 1; } }
+
+    static boolean swaps(Unsafe u, Object o, Object x) { return u.compareAndSetReference(o, 24, null, x); }
+}
