@@ -3,6 +3,9 @@
 use super::magnitude;
 use libm::{exp, expm1};
 
+/// Below 2^-55 `tanh` gives its argument, and below 2^-28 `sinh` does.
+const MINUTE: u32 = 0x3c80_0000;
+const TINY: u32 = 0x3e30_0000;
 const HALF_LN_2: u32 = 0x3fd6_2e43;
 const ONE: u32 = 0x3ff0_0000;
 /// From 22 on, `exp(-x)` no longer shows beside `exp(x)`.
@@ -20,8 +23,8 @@ fn half_exp(x: f64) -> f64 {
 
 pub fn sinh(x: f64) -> f64 {
     let result = match magnitude(x) {
-        ..0x3e30_0000 => x,
-        size @ ..LARGE => {
+        ..TINY => x,
+        size @ TINY..LARGE => {
             let t = expm1(x.abs());
             0.5 * if size < ONE { 2.0 * t - t * t / (t + 1.0) } else { t + t / (t + 1.0) }
         }
@@ -36,7 +39,7 @@ pub fn cosh(x: f64) -> f64 {
             let t = expm1(x.abs());
             1.0 + t * t / (2.0 * (1.0 + t))
         }
-        ..LARGE => {
+        HALF_LN_2..LARGE => {
             let t = exp(x.abs());
             0.5 * t + 0.5 / t
         }
@@ -46,8 +49,8 @@ pub fn cosh(x: f64) -> f64 {
 
 pub fn tanh(x: f64) -> f64 {
     let result = match magnitude(x) {
-        ..0x3c80_0000 => x,
-        ..ONE => {
+        ..MINUTE => x,
+        MINUTE..ONE => {
             let t = expm1(-2.0 * x.abs());
             -t / (t + 2.0)
         }

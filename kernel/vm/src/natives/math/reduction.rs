@@ -39,10 +39,10 @@ pub struct Angle {
 /// None for an infinity or NaN.
 pub fn reduce(x: f64) -> Option<Angle> {
     let (quarters, head, tail) = match magnitude(x) {
-        ..=0x3fe9_21fb => return Some(Angle { quarters: 0, head: x, tail: None }),
-        ..0x4002_d97c => subtract_one_quarter(x.abs()),
-        ..=0x4139_21fb => subtract_quarters(x.abs()),
-        ..0x7ff0_0000 => multiply_out(x.abs()),
+        ..0x3fe9_21fc => return Some(Angle { quarters: 0, head: x, tail: None }),
+        0x3fe9_21fc..0x4002_d97c => subtract_one_quarter(x.abs()),
+        0x4002_d97c..0x4139_21fc => subtract_quarters(x.abs()),
+        0x4139_21fc..0x7ff0_0000 => multiply_out(x.abs()),
         _ => return None,
     };
     let sign = x.signum();

@@ -74,8 +74,8 @@ fn small_cosine(Angle { head: x, tail, .. }: Angle) -> f64 {
     // Roughly `z / 2`, and exact to subtract from 1.
     let estimate = match magnitude(x) {
         ..TINY => return 1.0,
-        ..0x3fd3_3333 => 0.0,
-        ..=0x3fe9_0000 => without_low_word(x.abs()) / 4.0,
+        TINY..0x3fd3_3333 => 0.0,
+        0x3fd3_3333..=0x3fe9_0000 => without_low_word(x.abs()) / 4.0,
         _ => 0.28125,
     };
     (1.0 - estimate) - ((0.5 * z - estimate) - (z * (z * polynomial(z, COSINE)) - x * tail.unwrap_or(0.0)))
