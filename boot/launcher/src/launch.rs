@@ -2,6 +2,7 @@
 
 use crate::{
     host,
+    image::{Sharing, Wanted},
     jdk::Jdk,
     kernels,
     locale::Locale,
@@ -12,14 +13,15 @@ use crate::{
 use anyhow::{Context, Result, ensure};
 use hotplate_files::{Files, HostedLaunch, View};
 use hotplate_machine::{GDB_ADDRESS, Machine, Outcome};
-use hotplate_protocol::{Program, STATUS_TIMEOUT, VmConfig};
+use hotplate_protocol::{BootImage, Program, STATUS_FAILURE, STATUS_TIMEOUT, VmConfig};
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use signal_hook::{
     consts::{SIGINT, SIGTERM},
     iterator::Signals,
 };
 use std::{
-    convert::Infallible,
+    path::PathBuf,
+    time::Duration,
     fs::File,
     io::Write,
     os::{fd::AsRawFd, unix::process::CommandExt},
@@ -30,6 +32,9 @@ use std::{
 /// Faults are how generated code polls and checks, so gdb is to stop only at one that the VM does not expect.
 const GDB_COMMANDS: [&str; 2] = ["handle SIGSEGV SIGFPE nostop noprint pass", "break hotplate_crash"];
 
+const SAVE_TIMEOUT: Duration = Duration::from_secs(60);
+const SAVE_MEMORY: u64 = 256 << 20;
+
 /// Returns the exit status.
 pub fn run(options: Options, target: Target) -> Result<i32> {
     ensure!(!options.hosted || options.qemu_arguments.is_empty(), "--qemu has no meaning with --hosted");
@@ -39,7 +44,7 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
     let chosen_encoding = options.config.properties.iter().rfind(|(name, _)| name == "file.encoding");
     let encoding = chosen_encoding.map_or(&locale.encoding, |(_, encoding)| encoding);
     let resolved = program::resolve(target, options.class_path, &jdk, encoding)?;
-    let view = view(&jdk, &options.shares, &resolved)?;
+    let mut view = view(&jdk, &options.shares, &resolved)?;
 
     let mut config = VmConfig {
         java_home: jdk.home.to_string_lossy().into_owned(),
@@ -53,12 +58,8 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
     };
     add_launcher_properties(&mut config, resolved.class_path, options.opened_packages);
 
-    if options.hosted {
-        let launch = HostedLaunch { config, view, cpus: options.cpus, timeout: options.timeout };
-        match become_twin(&launch, options.gdb)? {}
-    }
     let machine = Machine {
-        kernel: kernels::metal()?,
+        kernel: if options.hosted { kernels::hosted() } else { kernels::metal() }?,
         cpus: options.cpus,
         memory: sizes.machine,
         model: options.model,
@@ -67,6 +68,22 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         extra_arguments: options.qemu_arguments,
         timeout: options.timeout,
     };
+    if options.sharing != Sharing::Off {
+        match boot_image(&config, &jdk, &machine, options.hosted) {
+            Ok(path) => {
+                view.share_class_path_entry(&path);
+                config.boot_image = BootImage::Restore { path: path.to_string_lossy().into_owned() };
+            }
+            Err(error) if options.sharing == Sharing::On => return Err(error.context("cannot use a boot image")),
+            Err(_) => {}
+        }
+    }
+    if options.hosted {
+        let launch = HostedLaunch { config, view, cpus: machine.cpus, timeout: machine.timeout };
+        let (mut twin, _inherited) = twin_command(&launch, machine.gdb)?;
+        // It replaces this process, so that signals, `perf` and gdb meet the VM itself.
+        return Err(twin.exec()).context(format!("cannot run {}", twin.get_program().display()));
+    }
     let files = Arc::new(Files::new(view).context("cannot serve the program's files")?);
     clean_up_on_signal(files.clone())?;
     if machine.gdb {
@@ -80,6 +97,23 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
             eprintln!("hotplate: timed out");
             STATUS_TIMEOUT
         }
+    })
+}
+
+/// The image is saved on a plain machine of the same kind, whatever the user has added to theirs.
+fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> Result<PathBuf> {
+    let (cpus, timeout) = (machine.cpus, Some(SAVE_TIMEOUT));
+    Wanted { config, jdk, kernel: &machine.kernel, cpus }.find_or_make(|config, view| {
+        if hosted {
+            let (mut twin, _inherited) = twin_command(&HostedLaunch { config, view, cpus, timeout }, false)?;
+            return Ok(twin.output()?.status.code().unwrap_or(STATUS_FAILURE));
+        }
+        let kernel = machine.kernel.clone();
+        let plain = Machine { kernel, memory: SAVE_MEMORY, gdb: false, extra_arguments: Vec::new(), timeout, ..*machine };
+        Ok(match plain.run(&config, Arc::new(Files::new(view)?))? {
+            Outcome::Exited(status) => status,
+            Outcome::TimedOut => STATUS_TIMEOUT,
+        })
     })
 }
 
@@ -119,8 +153,8 @@ fn add_launcher_properties(config: &mut VmConfig, class_path: String, opened_pac
     config.properties.extend(opens.map(|(index, package)| (format!("jdk.module.addopens.{index}"), package)));
 }
 
-/// Replaces this process, so that signals, `perf` and gdb meet the VM itself.
-fn become_twin(launch: &HostedLaunch, under_gdb: bool) -> Result<Infallible> {
+/// The twin reads its launch from the file, which has to stay open until it has started.
+fn twin_command(launch: &HostedLaunch, under_gdb: bool) -> Result<(Command, File)> {
     let mut inherited = File::from(memfd_create("launch", MFdFlags::empty())?);
     inherited.write_all(&postcard::to_allocvec(launch)?)?;
     let twin = kernels::hosted()?;
@@ -128,6 +162,6 @@ fn become_twin(launch: &HostedLaunch, under_gdb: bool) -> Result<Infallible> {
     if under_gdb {
         command.arg("--quiet").args(GDB_COMMANDS.iter().flat_map(|line| ["-ex", line])).arg("--args").arg(&twin);
     }
-    let error = command.arg(format!("/proc/self/fd/{}", inherited.as_raw_fd())).exec();
-    Err(error).context(format!("cannot run {}", command.get_program().display()))
+    command.arg(format!("/proc/self/fd/{}", inherited.as_raw_fd()));
+    Ok((command, inherited))
 }

@@ -7,6 +7,7 @@ mod argument_files;
 mod cache;
 mod class_path;
 mod host;
+mod image;
 mod jdk;
 mod kernels;
 mod launch;

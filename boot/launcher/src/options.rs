@@ -1,5 +1,6 @@
 //! Parses the command line. The first argument that is not an option names the program, and the rest are its own.
 
+use crate::image::Sharing;
 use crate::argument_files;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hotplate_machine::{Accel, MAX_CPUS, Model};
@@ -33,6 +34,7 @@ pub struct Options {
     /// What the options say to the VM directly. The launcher adds the rest.
     pub config: VmConfig,
     pub class_path: Option<String>,
+    pub sharing: Sharing,
     pub opened_packages: Vec<String>,
     pub max_heap: Option<u64>,
     pub stack_size: Option<u64>,
@@ -174,6 +176,9 @@ impl Options {
                 ("--gdb", None) => self.gdb = true,
                 ("-Xint", None) => config.mode = ExecutionMode::Interpreted,
                 ("-Xcomp", None) => config.mode = ExecutionMode::Compiled,
+                ("-Xshare", Some("auto")) => self.sharing = Sharing::Auto,
+                ("-Xshare", Some("on")) => self.sharing = Sharing::On,
+                ("-Xshare", Some("off")) => self.sharing = Sharing::Off,
                 ("-Xmixed", None) => config.mode = ExecutionMode::Mixed,
                 ("-esa" | "-enablesystemassertions", None) => config.assertions.system = true,
                 ("-dsa" | "-disablesystemassertions", None) => config.assertions.system = false,

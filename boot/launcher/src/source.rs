@@ -96,12 +96,12 @@ fn entry(record_path: &Path, record: &str) -> Compiled {
 }
 
 /// Changes when a file does. A folder has none.
-fn stamp(path: &Path) -> Option<impl Hash + use<>> {
+pub fn stamp(path: &Path) -> Option<impl Hash + use<>> {
     let file = path.metadata().ok().filter(fs::Metadata::is_file)?;
     Some((file.len(), file.ino(), file.ctime(), file.ctime_nsec()))
 }
 
-fn digest(value: impl Hash) -> String {
+pub fn digest(value: impl Hash) -> String {
     let mut hasher = Xxh3::new();
     value.hash(&mut hasher);
     format!("{:032x}", hasher.digest128())

@@ -74,6 +74,12 @@ pub struct Report {
     pub capacity: usize,
 }
 
+/// All of a heap that a full collection has just compacted.
+pub struct SavedHeap {
+    pub objects: Range<usize>,
+    pub pending_references: Oop,
+}
+
 /// The heap owns fixed addresses, so only one may exist at a time.
 pub struct Heap<M = PlatformMemory> {
     memory: M,
@@ -172,6 +178,34 @@ impl<M: Memory> Heap<M> {
             sizing.after_full_collection(spaces, request.needed);
         }
         Report { full, used_before, used_after: self.used(), capacity: self.capacity() }
+    }
+
+    /// Follows a full collection, with nothing allocated since.
+    pub fn save(&self) -> SavedHeap {
+        assert!(self.used() == self.spaces.old.used(), "young space is not empty");
+        SavedHeap { objects: self.spaces.old.objects(), pending_references: self.references.pending }
+    }
+
+    /// Puts saved objects back into a new heap, which may have another size. `fill` writes them.
+    ///
+    /// # Safety
+    /// They are the bytes of a [`SavedHeap`], and their shapes are where they were.
+    pub unsafe fn restore(&mut self, length: usize, pending: Oop, fill: impl FnOnce(&mut [u8])) -> Result<(), HeapError> {
+        let Self { memory, spaces, sizing, references } = self;
+        assert!(spaces.used() == 0);
+        spaces.old.grow_to(length.next_multiple_of(PAGE), memory).map_err(|_| HeapError::Exhausted)?;
+        let mut object = spaces.old.bump(length);
+        // SAFETY: the bytes were just committed, and then hold whole objects.
+        unsafe {
+            fill(core::slice::from_raw_parts_mut(object as *mut u8, length));
+            while object < spaces.old.top {
+                let end = object + crate::object_size(Oop(object as u32));
+                cards::record_object(object..end);
+                object = end;
+            }
+        }
+        references.pending = pending;
+        sizing.resize(spaces, memory, 0).then_some(()).ok_or(HeapError::Exhausted)
     }
 
     pub fn has_pending_references(&self) -> bool {

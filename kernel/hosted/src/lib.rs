@@ -6,10 +6,8 @@ mod perf_map;
 mod signals;
 mod threads;
 
-pub use memory::HeapPages;
-
 use hotplate_files::Files;
-use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, Platform, ThreadEntry};
+use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, Platform, ThreadEntry, arenas::{Arenas, VmArena}};
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
 use memory::AddressSpace;
 use std::{
@@ -20,6 +18,8 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
+#[global_allocator]
+static HEAP: Arenas<memory::HeapPages> = Arenas::new();
 static LINUX: OnceLock<Linux> = OnceLock::new();
 
 pub struct Linux {
@@ -74,6 +74,10 @@ impl Platform for Linux {
     unsafe fn uncommit(&self, range: Range<usize>) {
         // SAFETY: the caller's promise.
         unsafe { memory::uncommit(range) }
+    }
+
+    fn vm_arena(&self) -> &dyn VmArena {
+        &HEAP
     }
 
     fn commit_code(&self, range: Range<usize>) -> Result<(), Exhausted> {

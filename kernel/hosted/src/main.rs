@@ -1,15 +1,12 @@
 //! Runs the VM as a Linux process. The launcher starts it with one argument: a file that holds a `HostedLaunch`.
 
 use hotplate_files::{Files, HostedLaunch};
-use hotplate_hosted::{HeapPages, Linux};
-use hotplate_platform::{Platform, heap::KernelHeap};
+use hotplate_hosted::Linux;
+use hotplate_platform::{Platform};
 use hotplate_protocol::{STATUS_FAILURE, VmConfig};
 use std::{convert::Infallible, error::Error, ops::Range};
 
 const BOOT_STACK: usize = 8 << 20;
-
-#[global_allocator]
-static HEAP: KernelHeap<HeapPages> = KernelHeap::new();
 
 fn main() {
     let Err(error) = run();

@@ -11,7 +11,7 @@ use crate::{
 use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
 use hotplate_platform::{
     CpuFeatures, Exhausted, FaultHandler, FileMapping, Platform, ThreadEntry,
-    heap::{Backing, KernelHeap},
+    arenas::{Arenas, VmArena}, heap::Backing,
     layout::{CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP},
 };
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request};
@@ -19,7 +19,7 @@ use hotplate_protocol::{Errno, Fd, Host, Reply, Request};
 pub struct Metal;
 
 #[global_allocator]
-static HEAP: KernelHeap<Metal> = KernelHeap::new();
+static HEAP: Arenas<Metal> = Arenas::new();
 
 // SAFETY: only `HEAP` uses the range, and promised pages are there when they are touched.
 unsafe impl Backing for Metal {
@@ -57,6 +57,10 @@ impl Platform for Metal {
     unsafe fn uncommit(&self, range: Range<usize>) {
         assert_collectors(&range);
         memory::lock().release(range);
+    }
+
+    fn vm_arena(&self) -> &dyn VmArena {
+        &HEAP
     }
 
     fn commit_code(&self, range: Range<usize>) -> Result<(), Exhausted> {

@@ -1,15 +1,12 @@
-//! Rust's global allocator on both platforms: size classes in front of `linked_list_allocator`.
+//! One arena of the kernel heap: size classes in front of `linked_list_allocator`.
 //!
-//! - Every block lies in [`layout::KERNEL_HEAP`], so its address fits 31 bits.
+//! - Every block lies in [`crate::layout::KERNEL_HEAP`], so its address fits 31 bits.
 //! - A layout alone decides a block's size, so blocks have no header.
 //! - The linked list deals only in whole pages. That keeps its holes few, and lets a size class reuse any of them.
 //! - A size class keeps the pages that it takes. Its lock comes before the list's.
 //! - Locks are held with preemption off. Interrupt and signal handlers must not allocate.
 
-use crate::{
-    Exhausted,
-    layout::{self, PAGE},
-};
+use crate::{Exhausted, layout::PAGE};
 use core::{
     alloc::{GlobalAlloc, Layout},
     marker::PhantomData,
@@ -21,11 +18,9 @@ use spin::Mutex;
 /// What the allocator needs from its platform. None of it may allocate, or depend on [`crate::install`].
 ///
 /// # Safety
-/// Nothing but one [`KernelHeap`] uses `RANGE`, and `commit` does what it says.
+/// Nothing but a [`KernelHeap`] uses that heap's range, and `commit` does what it says.
 pub unsafe trait Backing {
-    const RANGE: Range<usize> = layout::KERNEL_HEAP;
-
-    /// Makes the next whole pages of `RANGE` readable and writable. Runs with preemption off.
+    /// Makes the next whole pages of a heap's range readable and writable. Runs with preemption off.
     fn commit(range: Range<usize>) -> Result<(), Exhausted>;
     /// Pairs nest.
     fn disable_preemption();
@@ -93,12 +88,14 @@ struct SizeClass {
 pub struct KernelHeap<B> {
     classes: [Mutex<SizeClass>; CLASS_COUNT],
     pages: Mutex<linked_list_allocator::Heap>,
+    range: Range<usize>,
     backing: PhantomData<fn() -> B>,
 }
 
 impl<B: Backing> KernelHeap<B> {
-    pub const fn new() -> Self {
+    pub const fn new(range: Range<usize>) -> Self {
         Self {
+            range,
             classes: [const { Mutex::new(SizeClass { free: 0, fresh: 0..0 }) }; CLASS_COUNT],
             pages: Mutex::new(linked_list_allocator::Heap::empty()),
             backing: PhantomData,
@@ -159,16 +156,16 @@ impl<B: Backing> KernelHeap<B> {
                 if let Ok(block) = pages.allocate_first_fit(layout) {
                     return block.as_ptr() as usize;
                 }
-                if Self::grow(pages, size).is_err() {
+                if self.grow(pages, size).is_err() {
                     return 0;
                 }
             }
         })
     }
 
-    fn grow(pages: &mut linked_list_allocator::Heap, at_least: usize) -> Result<(), Exhausted> {
-        let start = B::RANGE.start + pages.size();
-        let room = B::RANGE.end - start;
+    fn grow(&self, pages: &mut linked_list_allocator::Heap, at_least: usize) -> Result<(), Exhausted> {
+        let start = self.range.start + pages.size();
+        let room = self.range.end - start;
         if at_least > room {
             return Err(Exhausted);
         }
@@ -195,12 +192,6 @@ impl<B: Backing> KernelHeap<B> {
 #[inline(always)]
 fn padded_size(size: usize, align: usize) -> usize {
     if align <= GRAIN { size } else { size.max(align).next_power_of_two() }
-}
-
-impl<B: Backing> Default for KernelHeap<B> {
-    fn default() -> Self {
-        Self::new()
-    }
 }
 
 // SAFETY: a block is as large and as aligned as `Source::of` says, and is on no list while it is handed out.
@@ -264,12 +255,10 @@ mod tests {
         }
     }
 
-    struct Mapped<const START: usize>;
+    struct Mapped;
 
     // SAFETY: each test has a range of its own, which `commit` maps.
-    unsafe impl<const START: usize> Backing for Mapped<START> {
-        const RANGE: Range<usize> = START..START + (64 << 20);
-
+    unsafe impl Backing for Mapped {
         fn commit(range: Range<usize>) -> Result<(), Exhausted> {
             let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED_NOREPLACE;
             // SAFETY: the call replaces no mapping.
@@ -282,7 +271,7 @@ mod tests {
 
     #[test]
     fn blocks_are_aligned_and_keep_their_bytes() {
-        let heap = KernelHeap::<Mapped<0x1000_0000>>::new();
+        let heap = KernelHeap::<Mapped>::new(0x1000_0000..0x1400_0000);
         let mut random = fastrand::Rng::with_seed(1);
         let mut live: Vec<(*mut u8, Layout, u8)> = Vec::new();
         for _ in 0..20_000 {
@@ -316,7 +305,7 @@ mod tests {
 
     #[test]
     fn a_full_heap_says_so_and_reuses_what_is_freed() {
-        let heap = KernelHeap::<Mapped<0x2000_0000>>::new();
+        let heap = KernelHeap::<Mapped>::new(0x2000_0000..0x2400_0000);
         let layout = Layout::from_size_align(40 << 20, 8).unwrap();
         // SAFETY: the block is used with its own layout.
         unsafe {

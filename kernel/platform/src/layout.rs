@@ -16,6 +16,9 @@ pub const CARD_TABLE: Range<usize> = 0x0400_0000..0x0480_0000;
 pub const CODE: Range<usize> = 0x0800_0000..0x1000_0000;
 /// What Rust's global allocator hands out, and so all of the VM's metadata.
 pub const KERNEL_HEAP: Range<usize> = 0x1000_0000..0x3800_0000;
+/// Its two parts: for the platform's own start, and for everything after that.
+pub const BOOT_ARENA: Range<usize> = KERNEL_HEAP.start..0x1400_0000;
+pub const VM_ARENA: Range<usize> = BOOT_ARENA.end..KERNEL_HEAP.end;
 pub const COLLECTOR_TABLES: Range<usize> = 0x3800_0000..0x4000_0000;
 pub const JAVA_HEAP: Range<usize> = 0x4000_0000..0x1_0000_0000;
 

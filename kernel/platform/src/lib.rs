@@ -5,6 +5,7 @@
 
 extern crate alloc;
 
+pub mod arenas;
 pub mod heap;
 pub mod layout;
 pub mod sync;
@@ -88,6 +89,9 @@ pub trait Platform: Host {
     /// # Safety
     /// Nothing may use them until they are committed again.
     unsafe fn uncommit(&self, range: Range<usize>);
+
+    /// The part of the global allocator that holds the VM's state.
+    fn vm_arena(&self) -> &dyn arenas::VmArena;
 
     /// Makes whole pages of [`layout::CODE`] readable and executable. They are never writable there.
     fn commit_code(&self, range: Range<usize>) -> Result<(), Exhausted>;

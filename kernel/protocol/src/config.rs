@@ -28,6 +28,16 @@ pub struct VmConfig {
     pub mode: ExecutionMode,
     pub log: Vec<LogTag>,
     pub flags: Flags,
+    pub boot_image: BootImage,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BootImage {
+    #[default]
+    None,
+    /// Start the class library, run the first of these class files, write the image and exit.
+    Save { path: String, warm_up: Vec<String> },
+    Restore { path: String },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

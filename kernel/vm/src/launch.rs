@@ -1,15 +1,22 @@
 //! The life of the VM: start the class library, run `main`, wait for the other threads, and end.
 
-use crate::{log::fail, prelude::*, stubs, thread};
-use hotplate_protocol::{Program, VmConfig};
+use crate::{image, log::fail, prelude::*, stubs, thread};
+use hotplate_protocol::{BootImage, Program, VmConfig};
 
 const LAUNCHER: &str = "sun/launcher/LauncherHelper";
 
 /// Runs the program and ends the machine with its status. The caller is any thread of the installed platform.
 pub fn run(config: VmConfig) -> ! {
-    crate::vm::create(config);
-    stubs::install_fault_handler();
-    if thread::spawn_service(vm().config.stack_size as usize, main_thread).is_err() {
+    let started = if let BootImage::Restore { path } = config.boot_image.clone() {
+        image::restore(&path, config);
+        stubs::install_fault_handler();
+        thread::spawn_saved(|t| main_thread(t, image::refresh_library))
+    } else {
+        crate::vm::create(config);
+        stubs::install_fault_handler();
+        thread::spawn_service(vm().config.stack_size as usize, |t| main_thread(t, start_library))
+    };
+    if started.is_err() {
         fail(format_args!("the machine has too little memory for the main thread; raise --mem or lower -Xss"));
     }
     // Java code needs a stack of the size that -Xss gives, so this thread has nothing left to do.
@@ -19,13 +26,16 @@ pub fn run(config: VmConfig) -> ! {
     }
 }
 
-fn main_thread(t: &mut Thread) {
-    if let Err(thrown) = t.scope(start_library) {
+fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
+    if let Err(thrown) = t.scope(prepare_library) {
         let exception = t.catch(thrown);
         let frames = crate::exception::backtrace_frames(t, exception);
         let trace: String = frames.iter().map(|frame| format!("\n\tat {}@{}", frame.method, frame.bci)).collect();
         let message = exception.object(t, "detailMessage").map(|text| text.to_text(t)).unwrap_or_default();
         fail(format_args!("the class library cannot start: {}: {message}{trace}", exception.class(t)));
+    }
+    if let BootImage::Save { path, .. } = &vm().config.boot_image {
+        image::save(t, path);
     }
     crate::compiled::policy::start();
     let outcome = t.scope(run_main);
@@ -47,7 +57,11 @@ fn start_library(t: &mut Thread) -> Result<()> {
     if t.call_static("java/lang/System", "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() != 0 {
         platform().exit(1);
     }
-    t.call_static("java/lang/System", "initPhase3", "()V", &[]).map(drop)
+    t.call_static("java/lang/System", "initPhase3", "()V", &[])?;
+    match &vm().config.boot_image {
+        BootImage::Save { warm_up, .. } => image::warm_up(t, warm_up),
+        _ => Ok(()),
+    }
 }
 
 fn run_main(t: &mut Thread) -> Result<()> {

@@ -156,7 +156,11 @@ impl Universe {
             thread_signal: Offset::of(thread, "eetop"),
         };
         self.known.call_once(|| known);
+        self.describe_references(t)
+    }
 
+    /// Tells the collector where the fields of `java.lang.ref.Reference` lie.
+    pub fn describe_references(&self, t: &mut Thread) -> Result<()> {
         let soft = t.boot_class("java/lang/ref/SoftReference")?;
         let reference_at = |name| Offset::<Option<Obj>>::of(soft, name).get();
         vm().heap.lock().set_reference_layout(ReferenceLayout {

@@ -1,7 +1,7 @@
 //! The root of all the VM's state.
 
 use crate::{
-    class::Classes,
+    class::{Classes, JdkImage},
     compiled::Compiler,
     gc::Collections,
     interpreter::Interpreter,
@@ -50,9 +50,8 @@ pub fn vm() -> &'static Vm {
 /// Builds the heap and generates the stubs and the interpreter. No class is loaded yet.
 pub fn create(config: VmConfig) {
     let started = platform().monotonic_time();
-    let max_young = Some(config.flags.max_new_size as usize).filter(|&size| size != 0);
-    let heap = Heap::new(HeapConfig { max_size: config.max_heap as usize, max_young })
-        .unwrap_or_else(|error| crate::log::fail(format_args!("{error}")));
+    platform().vm_arena().open();
+    let heap = new_heap(&config);
     let code = Code::new(config.flags.reserved_code_cache_size as usize);
     let stubs = Stubs::generate(&code);
     let interpreter = Interpreter::generate(&code, &stubs);
@@ -76,6 +75,30 @@ pub fn create(config: VmConfig) {
         config,
     };
     VM.store(Box::leak(Box::new(vm)), Release);
+}
+
+pub fn new_heap(config: &VmConfig) -> Heap {
+    let max_young = Some(config.flags.max_new_size as usize).filter(|&size| size != 0);
+    Heap::new(HeapConfig { max_size: config.max_heap as usize, max_young })
+        .unwrap_or_else(|error| crate::log::fail(format_args!("{error}")))
+}
+
+/// Takes up a VM from a boot image, and replaces all that belongs to one run.
+///
+/// # Safety
+/// The image is in place, and `address` is its VM's.
+pub unsafe fn revive(address: u32, config: VmConfig, heap: Heap) {
+    let vm = address as usize as *mut Vm;
+    // SAFETY: nothing uses the VM yet. The old values are not dropped, since what they own is gone.
+    unsafe {
+        (&raw mut (*vm).started).write(platform().monotonic_time());
+        (&raw mut (*vm).heap).write(Mutex::new(heap));
+        (&raw mut (*vm).classes.image).write(JdkImage::open(&config.java_home));
+        (&raw mut (*vm).safepoints).write(Safepoints::default());
+        (&raw mut (*vm).config).write(config);
+        (*vm).code.bind_runtime_calls();
+    }
+    VM.store(vm, Release);
 }
 
 /// Metadata as generated code names it. The kernel heap lies below 2 GB.

@@ -1,6 +1,6 @@
 //! Class loaders: which class a name means to each, and how to ask when that is not known yet.
 
-use super::{Definition, Module, Package, Type, boot_image::BootImage};
+use super::{Definition, Module, Package, Type, jdk_image::JdkImage};
 use crate::{
     object::RootCell,
     prelude::*,
@@ -10,7 +10,7 @@ use core::{
     ptr,
     sync::atomic::{AtomicU32, AtomicUsize},
 };
-use hashbrown::HashMap;
+use crate::map::Map;
 use hotplate_classfile::{array_dimensions, package_of};
 use hotplate_platform::sync::Mutex;
 
@@ -24,15 +24,15 @@ pub struct Loader {
     /// None for the boot loader.
     object: Option<&'static RootCell>,
     /// The classes that it has defined or been asked for.
-    classes: Mutex<HashMap<&'static [u8], ClassRef>>,
-    pub packages: Mutex<HashMap<Box<[u8]>, Package>>,
+    classes: Mutex<Map<&'static [u8], ClassRef>>,
+    pub packages: Mutex<Map<Box<[u8]>, Package>>,
     pub unnamed_module: Module,
 }
 
 pub struct Classes {
     pub boot_loader: Loader,
     pub java_base: Module,
-    pub image: BootImage,
+    pub image: JdkImage,
     /// Every class, in the order of creation.
     pub all: Mutex<Vec<ClassRef>>,
     /// Interface methods, by selector.
@@ -48,7 +48,7 @@ impl Classes {
         Self {
             boot_loader: Loader::default(),
             java_base: Module::named("java.base".into(), false),
-            image: BootImage::open(java_home),
+            image: JdkImage::open(java_home),
             all: Mutex::default(),
             selectors: Mutex::default(),
             secondary_count: AtomicUsize::new(0),

@@ -4,7 +4,7 @@
 
 mod access;
 mod array;
-mod boot_image;
+mod jdk_image;
 mod define;
 mod dispatch;
 mod field;
@@ -21,6 +21,7 @@ mod verify;
 pub use define::Definition;
 pub use dispatch::{Dispatch, SelectError};
 pub use field::{Field, FieldRef};
+pub use jdk_image::JdkImage;
 pub use link::{CallTarget, LinkError};
 pub use loader::{Classes, Loader, LoaderRef, MAX_DIMENSIONS};
 pub use method::{Entry, Method, MethodFlags, MethodRef, source_name};

@@ -121,7 +121,7 @@ pub fn generate(code: &Code, stubs: &Stubs) -> Interpreter {
  g.int3();
 });
     let returns = [3, 5].map(|length| [0, 1, 2].map(|slots| g.codelet("return point", |g| g.return_point(length, slots))));
-    let quick: hashbrown::HashMap<_, _> = Quick::all().map(|quick| (quick, g.codelet(Codelet::Quick(quick), |g| g.quick(quick)))).collect();
+    let quick: crate::map::Map<_, _> = Quick::all().map(|quick| (quick, g.codelet(Codelet::Quick(quick), |g| g.quick(quick)))).collect();
 
     // The class-file reader has the one table of opcodes, so each template is made from an instruction decoded by it.
     let mut templates = Box::new([unset; 512]);

@@ -25,7 +25,7 @@ use crate::{
     stubs::{Code, Stubs},
 };
 use core::ops::Range;
-use hashbrown::HashMap;
+use crate::map::Map;
 use hotplate_code::{CodeAddr, RelocationKind};
 use hotplate_platform::sync::Mutex;
 
@@ -36,7 +36,7 @@ pub struct Interpreter {
     faults: Vec<(CodeAddr, RelocationKind)>,
     /// By opcode, and from 256 by the opcode that follows `wide`. Zero for those that have none.
     templates: Box<[CodeAddr; 512]>,
-    quick: HashMap<quicken::Quick, CodeAddr>,
+    quick: Map<quicken::Quick, CodeAddr>,
     /// Every method's first `interpreted_entry`.
     pub prepare: CodeAddr,
     /// For a plain method, then for a synchronized one.
@@ -50,7 +50,7 @@ pub struct Interpreter {
     /// By whether the invoke is five bytes long, then by the result's slots.
     returns: [[CodeAddr; 3]; 2],
     /// By which arguments are references and which take two slots.
-    signature_handlers: Mutex<HashMap<Vec<u8>, CodeAddr>>,
+    signature_handlers: Mutex<Map<Vec<u8>, CodeAddr>>,
 }
 
 impl Interpreter {

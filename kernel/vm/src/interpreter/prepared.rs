@@ -6,7 +6,7 @@ use core::{
     mem::offset_of,
     sync::atomic::{AtomicI32, AtomicU32},
 };
-use hashbrown::HashMap;
+use crate::map::Map;
 use hotplate_classfile::{FrameTypes, Op};
 use hotplate_code::CodeAddr;
 use hotplate_platform::sync::Mutex;
@@ -50,7 +50,7 @@ pub struct Prepared {
 struct OopMaps {
     types: FrameTypes,
     /// The slots that hold references: locals, then the operand stack.
-    by_bci: HashMap<Bci, Box<[u32]>>,
+    by_bci: Map<Bci, Box<[u32]>>,
 }
 
 /// From `rbp`, in a frame with this many locals and monitor slots.
@@ -126,7 +126,7 @@ impl Prepared {
         let mut maps = self.oop_maps.lock();
         let OopMaps { types, by_bci } = &mut **maps.get_or_insert_with(|| {
             let types = FrameTypes::compute(code, pool, method.descriptor, method.is_static());
-            Box::new(OopMaps { types, by_bci: HashMap::new() })
+            Box::new(OopMaps { types, by_bci: Map::default() })
         });
         // In a subroutine the answer depends on the frame.
         if types.control_flow().has_subroutines {

@@ -11,16 +11,16 @@ pub use adapters::{Intrinsic, adapter_entry};
 pub use link::{known_call_site, known_polymorphic, link_call_site, link_polymorphic, resolve_constant};
 
 use crate::{class::CallTarget, prelude::*, vm::at_address};
-use hashbrown::HashMap;
+use crate::map::Map;
 use hotplate_platform::sync::Mutex;
 
 #[derive(Default)]
 pub struct Linkage {
     adapters: spin::Once<adapters::Entries>,
     /// By intrinsic, then by descriptor.
-    intrinsics: Mutex<[HashMap<&'static [u8], MethodRef>; 5]>,
+    intrinsics: Mutex<[Map<&'static [u8], MethodRef>; 5]>,
     /// By method and bytecode: each `invokedynamic` is linked once, or fails for good with the same error.
-    call_sites: Mutex<HashMap<(u32, Bci), core::result::Result<CallTarget, Root>>>,
+    call_sites: Mutex<Map<(u32, Bci), core::result::Result<CallTarget, Root>>>,
 }
 
 /// The method of a resolved `MemberName`.

@@ -5,7 +5,7 @@ use crate::{
     class::{Definition, Type},
     prelude::*,
 };
-use hashbrown::HashSet;
+use alloc::collections::BTreeSet;
 use hotplate_classfile::{is_class_name, is_field_descriptor};
 
 natives! {
@@ -157,7 +157,7 @@ fn define_for_lookup(
 }
 
 /// Those from which a class has been loaded.
-fn boot_packages() -> HashSet<&'static [u8]> {
+fn boot_packages() -> BTreeSet<&'static [u8]> {
     let classes = vm().classes.all.lock();
     classes.iter().filter(|class| class.loader.is_boot() && !class.is_array()).map(|class| class.package()).collect()
 }

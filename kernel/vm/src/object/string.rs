@@ -3,7 +3,7 @@
 use super::RootCell;
 use crate::prelude::*;
 use core::hash::BuildHasher;
-use hashbrown::{DefaultHashBuilder, HashTable};
+use hashbrown::HashTable;
 use hotplate_heap::Oop;
 use hotplate_platform::sync::Mutex;
 
@@ -80,7 +80,7 @@ impl Obj {
     pub fn intern(self, t: &Thread) -> Obj {
         let strings = &vm().strings;
         let coded = self.coded(t);
-        let hash = strings.hasher.hash_one(coded);
+        let hash = crate::map::Hasher::default().hash_one(coded);
         let is_equal = |entry: &Interned| entry.hash == hash && entry.string.get(t).is_some_and(|s| s.coded(t) == coded);
         let mut table = strings.table.lock();
         let entry = table.entry(hash, is_equal, |entry| entry.hash).or_insert_with(|| {
@@ -92,11 +92,10 @@ impl Obj {
     }
 }
 
-/// Holds its strings weakly.
+/// Holds its strings weakly. It is never empty by the time that a boot image is saved.
 #[derive(Default)]
 pub struct Strings {
     table: Mutex<HashTable<Interned>>,
-    hasher: DefaultHashBuilder,
 }
 
 struct Interned {

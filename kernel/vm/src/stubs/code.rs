@@ -44,6 +44,11 @@ impl Code {
         Self { cache: unsafe { CodeCache::new(Memory, range) }, runtime_calls: runtime_calls::table() }
     }
 
+    /// Rust's functions may lie elsewhere than in the run that saved a boot image.
+    pub fn bind_runtime_calls(&mut self) {
+        self.runtime_calls.copy_from_slice(&runtime_calls::table());
+    }
+
     /// The address of the word that holds the function's address.
     pub fn runtime_call(&self, call: RuntimeCall) -> u32 {
         address_of(&self.runtime_calls[call as usize])

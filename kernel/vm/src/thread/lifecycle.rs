@@ -7,6 +7,7 @@ use crate::{
     vm::{address_of, leak},
 };
 use core::{ops::Range, ptr::NonNull, sync::atomic::AtomicU32};
+use hotplate_protocol::BootImage;
 use hotplate_platform::{Exhausted, sync::Mutex};
 
 /// Less than this leaves no room for the library's own frames.
@@ -24,6 +25,8 @@ struct ThreadList {
     live: Vec<NonNull<Thread>>,
     /// A signal outlives its thread, so that a late wake-up is harmless. The next thread takes it, and its id.
     spare_signals: Vec<&'static Signal>,
+    /// The library's own threads do not start in a run that saves a boot image, but in each one that restores it.
+    deferred: Vec<NonNull<Thread>>,
 }
 
 struct Start {
@@ -82,6 +85,16 @@ pub fn spawn_service(stack_size: usize, body: fn(&mut Thread)) -> core::result::
     launch(vm().threads.register(), stack_size, body)
 }
 
+/// Starts the threads of a restored boot image. The one that saved it goes on with `main`.
+pub fn spawn_saved(main: fn(&mut Thread)) -> core::result::Result<(), Exhausted> {
+    let mut list = vm().threads.list.lock();
+    let (first, others) = (list.live[0], core::mem::take(&mut list.deferred));
+    drop(list);
+    let stack_size = vm().config.stack_size as usize;
+    launch(first, stack_size, main)?;
+    others.into_iter().try_for_each(|thread| launch(thread, stack_size, run_java_thread))
+}
+
 /// Starts the thread of a `java.lang.Thread`.
 pub fn spawn(t: &mut Thread, object: Obj) -> Result<()> {
     let is_user = !object.get::<bool>(t, "daemon");
@@ -95,6 +108,10 @@ pub fn spawn(t: &mut Thread, object: Obj) -> Result<()> {
     unsafe { thread.as_ref() }.adopt(t, object);
     object.set(t, status, Status::Runnable as i32);
     vm().threads.users.fetch_add(is_user.into(), AcqRel);
+    if matches!(vm().config.boot_image, BootImage::Save { .. }) {
+        vm().threads.list.lock().deferred.push(thread);
+        return Ok(());
+    }
     launch(thread, stack_size, run_java_thread).map_err(|Exhausted| {
         if is_user {
             vm().threads.user_ended();
