@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{prelude::*, safepoint::Safepoint, stack::FrameKind};
 use core::{fmt::Display, sync::atomic::fence};
-use hashbrown::HashMap;
+use crate::map::Map;
 use hotplate_jit::{Assumption, ClassId};
 
 /// A hierarchy with more classes than this is not searched for a unique method.
@@ -21,7 +21,7 @@ type Dependents = Vec<(Assumption, &'static CompiledMethod)>;
 
 #[derive(Default)]
 pub struct Dependencies {
-    on_classes: HashMap<ClassId, Dependents>,
+    on_classes: Map<ClassId, Dependents>,
     on_call_sites: Dependents,
 }
 

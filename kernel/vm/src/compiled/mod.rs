@@ -21,7 +21,7 @@ pub use method::{CompiledMethod, method_of};
 
 use crate::prelude::*;
 use core::sync::atomic::{AtomicBool, AtomicU32};
-use hashbrown::HashMap;
+use crate::map::Map;
 use hotplate_code::CodeAddr;
 use hotplate_platform::sync::Mutex;
 use spin::Once;
@@ -43,7 +43,7 @@ struct State {
     records: record::Records,
     queue: broker::Queue,
     dependencies: dependencies::Dependencies,
-    adapters: HashMap<adapters::Signature, adapters::AdapterBlob>,
+    adapters: Map<adapters::Signature, adapters::AdapterBlob>,
 }
 
 impl Compiler {

@@ -10,7 +10,7 @@
 use super::{CompiledMethod, State, method::Unit, policy};
 use crate::prelude::*;
 use core::{fmt::Display, ptr};
-use hashbrown::HashMap;
+use crate::map::Map;
 use hotplate_jit::TrapReason;
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Record {
 }
 
 #[derive(Default)]
-pub struct Records(HashMap<u32, Record>);
+pub struct Records(Map<u32, Record>);
 
 impl Records {
     pub fn get(&self, method: MethodRef) -> Option<&Record> {

@@ -9,7 +9,7 @@ use crate::{
     thread::STACK_BANG,
     vm::{address_of, at_address, leak},
 };
-use hashbrown::HashMap;
+use crate::map::Map;
 use hotplate_asm::prelude::*;
 use hotplate_code::{BlobKind, CodeAddr};
 use hotplate_heap::{Oop, array_size, dirty_cards};
@@ -34,7 +34,7 @@ pub struct CompiledStubs {
     pub(super) layout: Layout,
     pub(super) linking: LinkStubs,
     pub(super) deoptimization: Blobs,
-    addresses: HashMap<Stub, CodeAddr>,
+    addresses: Map<Stub, CodeAddr>,
 }
 
 impl CompiledStubs {
