@@ -104,7 +104,7 @@ impl Field {
             () if writer.holder != self.holder => {
                 format!("a different class ({}) than the field's declaring class", writer.holder)
             }
-            () if writer.name != initializer && writer.holder.file().version.major >= 53 => {
+            () if writer.name != initializer && writer.source.version.major >= 53 => {
                 format!("a different method ({}) than the initializer method {} ", text(writer.name), text(initializer))
             }
             () => return Ok(()),

@@ -1,6 +1,6 @@
 //! [`Method`]: a declaration, and the two entries through which it is called.
 
-use super::dotted;
+use super::{Source, dotted};
 use crate::{interpreter::Interpreted, prelude::*, vm::address_of};
 use core::{
     fmt,
@@ -8,7 +8,7 @@ use core::{
     ptr,
     sync::atomic::{AtomicU32, AtomicU64},
 };
-use hotplate_classfile::{Code, Method as MethodInfo, has_annotation, parameter_slots, parameter_types, parameters, result_type, return_type};
+use hotplate_classfile::{Code, ConstantPool, Method as MethodInfo, has_annotation, parameter_slots, parameter_types, parameters, result_type, return_type};
 use hotplate_code::CodeAddr;
 
 pub type MethodRef = &'static Method;
@@ -68,6 +68,8 @@ pub struct Method {
     /// Rules out most methods before names are compared.
     pub(super) key: u32,
     pub holder: ClassRef,
+    /// The class file that it comes from, whose pool its bytecodes index.
+    pub source: &'static Source,
     pub name: &'static [u8],
     pub descriptor: &'static [u8],
     pub access: Access,
@@ -103,6 +105,7 @@ impl Method {
             selector: AtomicU32::new(0),
             key: Self::key_of(name, descriptor),
             holder,
+            source: holder.file(),
             name,
             descriptor,
             access,
@@ -138,6 +141,10 @@ impl Method {
 
     pub fn address(&self) -> u32 {
         address_of(self)
+    }
+
+    pub fn pool(&self) -> &'static ConstantPool {
+        &self.source.pool
     }
 
     pub fn code(&self) -> Option<&Code> {

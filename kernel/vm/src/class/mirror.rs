@@ -140,7 +140,7 @@ impl Class {
             t.scope(|t| {
                 let value = match self.pool().get(index) {
                     Entry::String(text) => t.intern_modified(self.pool().utf8(text))?.into(),
-                    _ => self.resolve_constant(t, index)?,
+                    _ => self.file().resolve_constant(t, index)?,
                 };
                 // SAFETY: the parser checked that the constant fits the field.
                 unsafe { value.store(t, field.ty, self.mirror().address(t, field.offset)) };

@@ -26,7 +26,7 @@ pub use link::{CallTarget, LinkError};
 pub use loader::{Classes, Loader, LoaderRef, MAX_DIMENSIONS};
 pub use method::{Entry, Method, MethodFlags, MethodRef, source_name};
 pub use mirror::{MIRROR_CLASS_OFFSET, Type};
-pub use model::{Class, ClassRef, DISPLAY_DEPTH, State};
+pub use model::{Class, ClassRef, DISPLAY_DEPTH, Source, State};
 pub use module::{Module, ModuleRef, Package};
 
 use alloc::string::String;

@@ -71,7 +71,7 @@ pub struct Class {
     pub(super) initialization: Initialization,
 }
 
-/// What a class keeps of its class file.
+/// What is kept of a class file.
 pub struct Source {
     pub pool: ConstantPool,
     pub version: Version,
@@ -80,6 +80,14 @@ pub struct Source {
     pub attributes: ClassAttributes,
     /// For each entry of the pool, the address of what it resolved to, or zero.
     pub(super) resolved: Box<[AtomicU32]>,
+}
+
+impl Source {
+    /// The class that the file describes, which its own entry resolves to from the start.
+    pub fn class(&self) -> ClassRef {
+        // SAFETY: a class entry resolves to a class.
+        unsafe { self.cached(self.this_class) }.expect("the class is built")
+    }
 }
 
 #[derive(Default)]

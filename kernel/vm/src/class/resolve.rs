@@ -3,7 +3,7 @@
 //! Each comes in two forms. `resolve_*` loads classes and throws, for the interpreter. `known_*` does neither,
 //! for the compiler. Neither initializes a class.
 
-use super::{CallTarget, LinkError};
+use super::{CallTarget, LinkError, Source};
 use crate::{
     invoke,
     object::RootCell,
@@ -15,10 +15,17 @@ use hotplate_classfile::{Entry, InvokeKind, Op};
 type Linked<T> = core::result::Result<T, LinkError>;
 
 impl Class {
+    /// For an index in one of the class's own attributes.
+    pub fn resolve_class(&self, t: &mut Thread, index: CpIndex) -> Result<ClassRef> {
+        self.file().resolve_class(t, index)
+    }
+}
+
+impl Source {
     /// # Safety
     /// `T` is what entries of this one's kind resolve to.
     pub unsafe fn cached<T>(&self, index: CpIndex) -> Option<&'static T> {
-        let address = self.file().resolved[index.index()].load(Acquire);
+        let address = self.resolved[index.index()].load(Acquire);
         // SAFETY: the caller's promise.
         (address != 0).then(|| unsafe { at_address(address) })
     }
@@ -28,19 +35,19 @@ impl Class {
     /// # Safety
     /// As for [`Self::cached`].
     pub unsafe fn cache<T>(&self, index: CpIndex, value: &'static T) -> &'static T {
-        let race = self.file().resolved[index.index()].compare_exchange(0, address_of(value), AcqRel, Acquire);
+        let race = self.resolved[index.index()].compare_exchange(0, address_of(value), AcqRel, Acquire);
         // SAFETY: the caller's promise.
         race.map_or_else(|winner| unsafe { at_address(winner) }, |_| value)
     }
 
     pub fn known_class(&'static self, index: CpIndex) -> Option<ClassRef> {
-        let name = || self.pool().class_name(index);
+        let name = || self.pool.class_name(index);
         // No other loader can define a class in java.*, so all agree with the boot loader there.
         let in_boot = || Loader::boot().find(name()).filter(|class| class.bottom().name.starts_with(b"java/"));
         // SAFETY: a class entry resolves to a class.
         unsafe {
             self.cached(index).or_else(|| {
-                let class = self.loader.find(name()).or_else(in_boot).filter(|class| self.can_access_class(class))?;
+                let class = self.class().loader.find(name()).or_else(in_boot).filter(|class| self.class().can_access_class(class))?;
                 Some(self.cache(index, class))
             })
         }
@@ -50,10 +57,10 @@ impl Class {
         if let Some(class) = self.known_class(index) {
             return Ok(class);
         }
-        let class = self.loader.resolve(t, self.pool().class_name(index))?;
-        if !self.can_access_class(class) {
-            let (target, place) = (class.bottom(), class.bottom().whereabouts_with(t, self));
-            let message = format_args!("failed to access class {target} from class {self} {place}");
+        let class = self.class().loader.resolve(t, self.pool.class_name(index))?;
+        if !self.class().can_access_class(class) {
+            let (target, place) = (class.bottom(), class.bottom().whereabouts_with(t, self.class()));
+            let message = format_args!("failed to access class {target} from class {} {place}", self.class());
             return Err(t.throw(throws::ILLEGAL_ACCESS_ERROR, message));
         }
         // SAFETY: a class entry resolves to a class.
@@ -62,7 +69,7 @@ impl Class {
 
     /// The cell of an object that `ldc` pushes, if there is one already.
     pub fn known_object(&'static self, index: CpIndex) -> Option<&'static RootCell> {
-        match self.pool().get(index) {
+        match self.pool.get(index) {
             Entry::Class(_) => Some(&self.known_class(index)?.mirror_cell),
             // SAFETY: these entries resolve to cells.
             Entry::String(_) | Entry::MethodType(_) | Entry::MethodHandle { .. } | Entry::Dynamic { .. } => unsafe {
@@ -77,9 +84,9 @@ impl Class {
         if let Some(cell) = self.known_object(index) {
             return Ok(cell);
         }
-        let object = match self.pool().get(index) {
+        let object = match self.pool.get(index) {
             Entry::Class(_) => return Ok(&self.resolve_class(t, index)?.mirror_cell),
-            Entry::String(text) => Some(t.intern_modified(self.pool().utf8(text))?),
+            Entry::String(text) => Some(t.intern_modified(self.pool.utf8(text))?),
             _ => invoke::resolve_constant(t, self, index)?,
         };
         let cell = object.map_or_else(|| crate::vm::leak(RootCell::default()), |object| Root::new(t, object).leak());
@@ -89,28 +96,28 @@ impl Class {
 
     /// What `ldc` pushes.
     pub fn resolve_constant(&'static self, t: &mut Thread, index: CpIndex) -> Result<Value> {
-        Ok(match self.pool().get(index) {
+        Ok(match self.pool.get(index) {
             Entry::Integer(value) => Value::Int(value),
             Entry::Long(value) => Value::Long(value),
             Entry::Float(bits) => Value::Float(bits),
             Entry::Double(bits) => Value::Double(bits),
             _ => {
                 let object = self.resolve_object(t, index)?.get(t);
-                let boxed = object.filter(|_| self.pool().constant_kind(index) != Some(hotplate_classfile::Kind::Reference));
+                let boxed = object.filter(|_| self.pool.constant_kind(index) != Some(hotplate_classfile::Kind::Reference));
                 boxed.and_then(|boxed| crate::natives::unbox(t, boxed)).map_or(object.into(), |(_, value)| value)
             }
         })
     }
 
     fn field_at(&'static self, index: CpIndex, named: ClassRef) -> Linked<FieldRef> {
-        let (name, descriptor) = self.pool().name_and_type(index);
+        let (name, descriptor) = self.pool.name_and_type(index);
         // SAFETY: a field entry resolves to a field.
         unsafe { self.cached(index).map_or_else(|| Ok(self.cache(index, named.lookup_field(name, descriptor)?)), Ok) }
     }
 
     /// Not for a signature-polymorphic method.
     fn method_at(&'static self, index: CpIndex, named: ClassRef) -> Linked<MethodRef> {
-        let member = self.pool().member(index);
+        let member = self.pool.member(index);
         let look_up = || named.lookup_method(member.name, member.descriptor, member.is_interface);
         // SAFETY: such an entry resolves to a method.
         unsafe { self.cached(index).map_or_else(|| Ok(self.cache(index, look_up()?)), Ok) }
@@ -140,7 +147,7 @@ impl Method {
 
     fn link_field(&'static self, bci: Bci, named: ClassRef) -> Linked<FieldRef> {
         let (index, is_static, stores) = self.field_operand(bci);
-        let field = self.holder.field_at(index, named)?;
+        let field = self.source.field_at(index, named)?;
         field.check_use(Some(self.holder), named, is_static)?;
         if stores {
             field.check_store(self)?;
@@ -149,14 +156,14 @@ impl Method {
     }
 
     pub fn known_field(&'static self, bci: Bci) -> Option<FieldRef> {
-        let named = self.holder.known_class(self.holder.pool().member(self.field_operand(bci).0).class)?;
+        let named = self.source.known_class(self.pool().member(self.field_operand(bci).0).class)?;
         self.link_field(bci, named).ok()
     }
 
     pub fn resolve_field(&'static self, t: &mut Thread, bci: Bci) -> Result<FieldRef> {
         let index = self.field_operand(bci).0;
-        let named = self.holder.resolve_class(t, self.holder.pool().member(index).class)?;
-        let field = self.holder.field_at(index, named).map_err(|error| error.throw(t))?;
+        let named = self.source.resolve_class(t, self.pool().member(index).class)?;
+        let field = self.source.field_at(index, named).map_err(|error| error.throw(t))?;
         self.holder.prepare_access(t, field.holder, field.access);
         self.link_field(bci, named).map_err(|error| error.throw(t))
     }
@@ -166,12 +173,12 @@ impl Method {
         if kind == InvokeKind::Dynamic {
             return invoke::known_call_site(self, bci);
         }
-        let member = self.holder.pool().member(index);
-        let named = self.holder.known_class(member.class)?;
+        let member = self.pool().member(index);
+        let named = self.source.known_class(member.class)?;
         if named.polymorphic_method(member.name).is_some() {
-            return invoke::known_polymorphic(self.holder, index);
+            return invoke::known_polymorphic(self.source, index);
         }
-        self.holder.method_at(index, named).ok()?.link_call(Some(self.holder), named, kind).ok()
+        self.source.method_at(index, named).ok()?.link_call(Some(self.holder), named, kind).ok()
     }
 
     pub fn resolve_call(&'static self, t: &mut Thread, bci: Bci) -> Result<CallTarget> {
@@ -179,12 +186,12 @@ impl Method {
         if kind == InvokeKind::Dynamic {
             return invoke::link_call_site(t, self, bci);
         }
-        let member = self.holder.pool().member(index);
-        let named = self.holder.resolve_class(t, member.class)?;
+        let member = self.pool().member(index);
+        let named = self.source.resolve_class(t, member.class)?;
         if let Some(declared) = named.polymorphic_method(member.name) {
-            return invoke::link_polymorphic(t, self.holder, index, declared);
+            return invoke::link_polymorphic(t, self.source, index, declared);
         }
-        let method = self.holder.method_at(index, named).map_err(|error| error.throw(t))?;
+        let method = self.source.method_at(index, named).map_err(|error| error.throw(t))?;
         self.holder.prepare_access(t, method.holder, method.access);
         method.link_call(Some(self.holder), named, kind).map_err(|error| error.throw(t))
     }

@@ -104,8 +104,8 @@ impl UnlinkedCall {
     pub(super) fn new_cell(caller: MethodRef, bci: Bci) -> u32 {
         let (stubs, (kind, index)) = (&vm().compiler.stubs().linking, caller.invoke_operand(bci));
         let is_polymorphic = || {
-            let member = caller.holder.pool().member(index);
-            caller.holder.known_class(member.class).is_some_and(|class| class.polymorphic_method(member.name).is_some())
+            let member = caller.pool().member(index);
+            caller.source.known_class(member.class).is_some_and(|class| class.polymorphic_method(member.name).is_some())
         };
         let entry = Entry::new(match kind {
             InvokeKind::Dynamic => stubs.ricochet,
@@ -124,7 +124,7 @@ impl UnlinkedCall {
     fn reference_slots(&self, t: &Thread) -> Vec<*mut u64> {
         let (kind, index) = self.caller.invoke_operand(self.bci);
         let receiver = kind.has_receiver().then_some(JavaType::Reference);
-        let types = receiver.into_iter().chain(parameter_types(self.caller.holder.pool().descriptor(index)));
+        let types = receiver.into_iter().chain(parameter_types(self.caller.pool().descriptor(index)));
         let anchor = t.anchor.get();
         let slot = |(ty, place)| match (ty, place) {
             (JavaType::Reference, Place::Register(register)) => Some(anchor.register(Reg::number(register))),

@@ -177,7 +177,7 @@ impl Vm for Queries<'_> {
             descriptor: method.descriptor,
             access: method.access.bits(),
             code: method.code(),
-            pool: method.holder.pool(),
+            pool: method.pool(),
             force_inline: may_inline && method.flags.contains(MethodFlags::FORCE_INLINE),
             dont_inline: !may_inline || method.flags.contains(MethodFlags::DONT_INLINE),
             invocations: method.interpreted.calls.count().try_into().unwrap_or(u32::MAX),
@@ -227,15 +227,15 @@ impl Vm for Queries<'_> {
     }
 
     fn constant_at(&self, method: MethodId, index: CpIndex) -> Option<Constant> {
-        let holder = method_of(method).holder;
+        let source = method_of(method).source;
         let needs_java = matches!(
-            holder.pool().get(index),
+            source.pool.get(index),
             Entry::Class(_) | Entry::MethodType(_) | Entry::MethodHandle { .. } | Entry::Dynamic { .. }
         );
         if needs_java {
-            holder.known_object(index)?;
+            source.known_object(index)?;
         }
-        self.running(|t| match holder.resolve_constant(t, index) {
+        self.running(|t| match source.resolve_constant(t, index) {
             Ok(value) => Some(self.constant(t, value)),
             // There is no room for a string, which the interpreter will find out for itself.
             Err(thrown) => {
@@ -246,7 +246,7 @@ impl Vm for Queries<'_> {
     }
 
     fn class_at(&self, method: MethodId, index: CpIndex) -> Option<ClassId> {
-        method_of(method).holder.known_class(index).map(class_id)
+        method_of(method).source.known_class(index).map(class_id)
     }
 
     fn field_at(&self, method: MethodId, bci: Bci) -> Option<FieldInfo> {
@@ -272,7 +272,7 @@ impl Vm for Queries<'_> {
             });
             return Callee::Adapter { method: method_id(method), appendix };
         }
-        let named = caller.holder.known_class(caller.holder.pool().member(index).class).expect("the call is known");
+        let named = caller.source.known_class(caller.pool().member(index).class).expect("the call is known");
         Callee::Method {
             method: method_id(method),
             dispatch: convert_dispatch(target.dispatch),

@@ -47,7 +47,7 @@ fn resume(t: &Thread, frame: Frame, pc: CodeAddr, sp: usize, exception: Obj) -> 
 fn enter_handler(t: &mut Thread, frame: InterpretedFrame, exception: &mut Obj) -> bool {
     let (method, bci) = (frame.method(), frame.bci());
     for handler in method.code().iter().flat_map(|code| &code.handlers).filter(|handler| handler.covers(bci)) {
-        match handler.catch_type.map(|index| method.holder.resolve_class(t, index)) {
+        match handler.catch_type.map(|index| method.source.resolve_class(t, index)) {
             Some(Err(thrown)) => *exception = t.catch(thrown),
             Some(Ok(class)) if !exception.is_instance_of(t, class) => {}
             _ => {

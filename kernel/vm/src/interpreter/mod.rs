@@ -75,7 +75,7 @@ impl Interpreter {
     /// Where the invoke at `bci` goes on when its callee returns.
     pub fn return_point(&self, method: &Method, bci: Bci) -> CodeAddr {
         let invoke = method.code().expect("the caller has code").decode(bci);
-        let result = hotplate_classfile::result_type(method.holder.pool().descriptor(method.invoke_operand(bci).1));
+        let result = hotplate_classfile::result_type(method.pool().descriptor(method.invoke_operand(bci).1));
         self.returns[usize::from(invoke.length == 5)][result.slots()]
     }
 }

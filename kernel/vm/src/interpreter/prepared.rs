@@ -122,7 +122,7 @@ impl Prepared {
 
     /// Visits the index of each slot that holds a reference at `bci`. See [`FrameTypes::in_frame`] for `holds`.
     pub fn for_each_reference(&self, method: &Method, bci: Bci, holds: impl Fn(usize, Bci) -> bool, visit: impl FnMut(usize)) {
-        let (code, pool) = (method.code().expect("it is prepared"), method.holder.pool());
+        let (code, pool) = (method.code().expect("it is prepared"), method.pool());
         let mut maps = self.oop_maps.lock();
         let OopMaps { types, by_bci } = &mut **maps.get_or_insert_with(|| {
             let types = FrameTypes::compute(code, pool, method.descriptor, method.is_static());

@@ -2,7 +2,7 @@
 
 use super::cells::*;
 use crate::{
-    class::Dispatch,
+    class::{Dispatch, Source},
     prelude::*,
     vm::{address_of, leak},
 };
@@ -61,20 +61,20 @@ pub fn quicken(t: &mut Thread, method: MethodRef, bci: Bci) -> Result<CodeAddr> 
     let cell = method.prepare().cell(bci);
     let Instruction { op, length, .. } = method.code().expect("it is running").decode(bci);
     let (quick, needs) = match op {
-        Op::Ldc(index) => (constant(t, method.holder, index, cell, length)?, None),
+        Op::Ldc(index) => (constant(t, method.source, index, cell, length)?, None),
         Op::GetField(_) | Op::PutField(_) | Op::GetStatic(_) | Op::PutStatic(_) => {
             let field = method.resolve_field(t, bci)?;
             (access(field, op, cell), field.is_static().then_some(field.holder))
         }
         Op::Invoke(kind, _) => call(t, method, bci, kind, cell)?,
         Op::New(index) => {
-            let class = method.holder.resolve_class(t, index)?;
+            let class = method.source.resolve_class(t, index)?;
             cell.set(CLASS, class.address());
             cell.set(OFFSET, class.shape.size);
             if class.has_finalizer || class.access.contains(Access::ABSTRACT) { (Quick::Allocate, None) } else { (Quick::New, Some(class)) }
         }
         Op::CheckCast(index) | Op::InstanceOf(index) => {
-            cell.set(CLASS, method.holder.resolve_class(t, index)?.address());
+            cell.set(CLASS, method.source.resolve_class(t, index)?.address());
             add_profile(cell);
             (if matches!(op, Op::CheckCast(_)) { Quick::CheckCast } else { Quick::InstanceOf }, None)
         }
@@ -96,13 +96,13 @@ fn add_profile(cell: Cell) {
     }
 }
 
-fn constant(t: &mut Thread, class: ClassRef, index: CpIndex, cell: Cell, length: u16) -> Result<Quick> {
-    let kind = class.pool().constant_kind(index);
+fn constant(t: &mut Thread, source: &'static Source, index: CpIndex, cell: Cell, length: u16) -> Result<Quick> {
+    let kind = source.pool.constant_kind(index);
     if kind == Some(Kind::Reference) {
-        cell.set(CONSTANT, address_of(class.resolve_object(t, index)?));
+        cell.set(CONSTANT, address_of(source.resolve_object(t, index)?));
         return Ok(Quick::PushObject(length));
     }
-    let bits = class.resolve_constant(t, index)?.bits(t);
+    let bits = source.resolve_constant(t, index)?.bits(t);
     if kind.is_some_and(|kind| kind.slots() == 1) {
         cell.set(CONSTANT, bits as u32);
         return Ok(Quick::PushWord(length));
@@ -129,7 +129,7 @@ fn access(field: FieldRef, op: Op, cell: Cell) -> Quick {
 
 fn call(t: &mut Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, cell: Cell) -> Result<(Quick, Option<ClassRef>)> {
     let target = caller.resolve_call(t, bci)?;
-    let descriptor = caller.holder.pool().descriptor(caller.invoke_operand(bci).1);
+    let descriptor = caller.pool().descriptor(caller.invoke_operand(bci).1);
     cell.set(ARGUMENT_BYTES, 8 * (parameter_slots(descriptor) as u32 + u32::from(kind.has_receiver())));
     cell.set(RETURN_POINT, vm().interpreter.return_point(caller, bci).get());
     let (call, callee) = match (target.dispatch, target.appendix) {

@@ -40,14 +40,14 @@ pub fn allocate(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
         t.new_array(class, length)
     };
     let object = match method.op_at(frame.bci()) {
-        Op::New(index) => method.holder.resolve_class(t, index).and_then(|class| t.new_instance(class)),
+        Op::New(index) => method.source.resolve_class(t, index).and_then(|class| t.new_instance(class)),
         Op::NewArray(element) => new_array(t, vm().universe.primitive_array(element)),
         Op::NewObjectArray(index) => {
-            let class = method.holder.resolve_class(t, index)?.array_class(t)?;
+            let class = method.source.resolve_class(t, index)?.array_class(t)?;
             new_array(t, class)
         }
         Op::NewMultiArray(index, dimensions) => {
-            let class = method.holder.resolve_class(t, index)?;
+            let class = method.source.resolve_class(t, index)?;
             t.new_multi_array(class, &lengths(dimensions.into()).collect::<Vec<_>>())
         }
         op => unreachable!("{op:?} allocates nothing"),

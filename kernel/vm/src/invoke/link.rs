@@ -2,7 +2,7 @@
 
 use super::{Intrinsic, member_method};
 use crate::{
-    class::{CallTarget, Type},
+    class::{CallTarget, Source, Type},
     natives::box_value,
     prelude::*,
     vm::leak,
@@ -18,7 +18,7 @@ pub fn known_call_site(caller: MethodRef, bci: Bci) -> Option<CallTarget> {
 pub fn link_call_site(t: &mut Thread, caller: MethodRef, bci: Bci) -> Result<CallTarget> {
     let (sites, key) = (&vm().linkage.call_sites, (caller.address(), bci));
     if !sites.lock().contains_key(&key) {
-        let outcome = match run_bootstrap(t, caller.holder, caller.invoke_operand(bci).1) {
+        let outcome = match run_bootstrap(t, caller.source, caller.invoke_operand(bci).1) {
             Ok(target) => Ok(target),
             Err(thrown) => Err(t.catch_only(thrown, throws::LINKAGE).map(|error| Root::new(t, error))?),
         };
@@ -28,29 +28,29 @@ pub fn link_call_site(t: &mut Thread, caller: MethodRef, bci: Bci) -> Result<Cal
     outcome.map_err(|error| t.throw_object(error))
 }
 
-fn run_bootstrap(t: &mut Thread, class: ClassRef, index: CpIndex) -> Result<CallTarget> {
+fn run_bootstrap(t: &mut Thread, source: &'static Source, index: CpIndex) -> Result<CallTarget> {
     let descriptor = "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
-    let arguments = bootstrap_arguments(t, class, index)?;
+    let arguments = bootstrap_arguments(t, source, index)?;
     link_adapter(t, "linkCallSite", descriptor, &arguments)
 }
 
 /// The caller, the index, the bootstrap method, the name, the type and the static arguments.
-fn bootstrap_arguments(t: &mut Thread, class: ClassRef, index: CpIndex) -> Result<[Value; 6]> {
-    let (Entry::Dynamic { bootstrap, .. } | Entry::InvokeDynamic { bootstrap, .. }) = class.pool().get(index) else {
+fn bootstrap_arguments(t: &mut Thread, source: &'static Source, index: CpIndex) -> Result<[Value; 6]> {
+    let (Entry::Dynamic { bootstrap, .. } | Entry::InvokeDynamic { bootstrap, .. }) = source.pool.get(index) else {
         unreachable!("the entry has no bootstrap method")
     };
-    let bootstrap = &class.file().attributes.bootstrap_methods[usize::from(bootstrap)];
-    let method = class.resolve_constant(t, bootstrap.method)?;
-    let (name, descriptor) = class.pool().name_and_type(index);
-    let (name, ty) = (t.intern_modified(name)?, type_object(t, class, descriptor)?);
+    let bootstrap = &source.attributes.bootstrap_methods[usize::from(bootstrap)];
+    let method = source.resolve_constant(t, bootstrap.method)?;
+    let (name, descriptor) = source.pool.name_and_type(index);
+    let (name, ty) = (t.intern_modified(name)?, type_object(t, source.class(), descriptor)?);
     let arguments = t.new_object_array(vm().universe.known().object, &bootstrap.arguments, |t, &argument| {
-        if matches!(class.pool().get(argument), Entry::Dynamic { .. }) {
-            return Ok(class.resolve_object(t, argument)?.get(t));
+        if matches!(source.pool.get(argument), Entry::Dynamic { .. }) {
+            return Ok(source.resolve_object(t, argument)?.get(t));
         }
-        let value = class.resolve_constant(t, argument)?;
-        box_value(t, class.pool().constant_kind(argument).expect("it is loadable").java_type(), value)
+        let value = source.resolve_constant(t, argument)?;
+        box_value(t, source.pool.constant_kind(argument).expect("it is loadable").java_type(), value)
     })?;
-    Ok([class.mirror().into(), i32::from(index.0).into(), method, name.into(), ty.into(), arguments.into()])
+    Ok([source.class().mirror().into(), i32::from(index.0).into(), method, name.into(), ty.into(), arguments.into()])
 }
 
 /// Calls a linking method, whose last parameter receives the appendix.
@@ -62,50 +62,51 @@ fn link_adapter(t: &mut Thread, name: &str, descriptor: &str, arguments: &[Value
     Ok(CallTarget { appendix, ..CallTarget::direct(method) })
 }
 
-pub fn known_polymorphic(class: ClassRef, index: CpIndex) -> Option<CallTarget> {
+pub fn known_polymorphic(source: &'static Source, index: CpIndex) -> Option<CallTarget> {
     // SAFETY: an entry that names a signature-polymorphic method resolves to a call target.
-    unsafe { class.cached(index) }.copied()
+    unsafe { source.cached(index) }.copied()
 }
 
-pub fn link_polymorphic(t: &mut Thread, class: ClassRef, index: CpIndex, declared: MethodRef) -> Result<CallTarget> {
-    if let Some(target) = known_polymorphic(class, index) {
+pub fn link_polymorphic(t: &mut Thread, source: &'static Source, index: CpIndex, declared: MethodRef) -> Result<CallTarget> {
+    if let Some(target) = known_polymorphic(source, index) {
         return Ok(target);
     }
+    let class = source.class();
     if !class.can_access_member(declared.holder, declared.holder, declared.access) {
         return Err(t.throw(throws::ILLEGAL_ACCESS_ERROR, format_args!("class {class} tried to access method {declared}")));
     }
-    let descriptor = class.pool().descriptor(index);
+    let descriptor = source.pool.descriptor(index);
     let target = match Intrinsic::of(declared) {
         Some(intrinsic) => CallTarget::direct(intrinsic.method(t, declared, descriptor)?),
         None => {
-            let (name, ty) = (t.intern_modified(declared.name)?, type_object(t, class, descriptor)?);
+            let (name, ty) = (t.intern_modified(declared.name)?, type_object(t, source.class(), descriptor)?);
             let kind = Value::Int(HandleKind::InvokeVirtual as i32);
-            let arguments = [class.mirror().into(), kind, declared.holder.mirror().into(), name.into(), ty.into()];
+            let arguments = [source.class().mirror().into(), kind, declared.holder.mirror().into(), name.into(), ty.into()];
             let descriptor = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
             link_adapter(t, "linkMethod", descriptor, &arguments)?
         }
     };
     // SAFETY: as in `known_polymorphic`.
-    Ok(*unsafe { class.cache(index, leak(target)) })
+    Ok(*unsafe { source.cache(index, leak(target)) })
 }
 
 /// A method type, a method handle or a dynamic constant.
-pub fn resolve_constant(t: &mut Thread, class: ClassRef, index: CpIndex) -> Result<Option<Obj>> {
-    let pool = class.pool();
+pub fn resolve_constant(t: &mut Thread, source: &'static Source, index: CpIndex) -> Result<Option<Obj>> {
+    let pool = &source.pool;
     let constant = match pool.get(index) {
-        Entry::MethodType(descriptor) => type_object(t, class, pool.utf8(descriptor))?.into(),
+        Entry::MethodType(descriptor) => type_object(t, source.class(), pool.utf8(descriptor))?.into(),
         Entry::MethodHandle { kind, member } => {
             let member = pool.member(member);
-            let holder = class.resolve_class(t, member.class)?.mirror();
-            let (name, ty) = (t.intern_modified(member.name)?, type_object(t, class, member.descriptor)?);
-            let arguments = [class.mirror().into(), Value::Int(kind as i32), holder.into(), name.into(), ty.into()];
+            let holder = source.resolve_class(t, member.class)?.mirror();
+            let (name, ty) = (t.intern_modified(member.name)?, type_object(t, source.class(), member.descriptor)?);
+            let arguments = [source.class().mirror().into(), Value::Int(kind as i32), holder.into(), name.into(), ty.into()];
             let descriptor = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
             t.call_static(NATIVES, "linkMethodHandleConstant", descriptor, &arguments)?
         }
         _ => {
             // A constant may be its own argument.
             t.check_stack()?;
-            let arguments = bootstrap_arguments(t, class, index)?;
+            let arguments = bootstrap_arguments(t, source, index)?;
             let descriptor = "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
             t.call_static(NATIVES, "linkDynamicConstant", descriptor, &arguments)?
         }

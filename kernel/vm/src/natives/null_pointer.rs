@@ -23,7 +23,7 @@ fn extended_message(t: &mut Thread, this: Obj) -> Result<Option<Obj>> {
 
 /// None if the instruction dereferences nothing, as when the program made the exception itself.
 fn message(method: MethodRef, bci: Bci) -> Option<String> {
-    let (code, pool) = (method.code()?, method.holder.pool());
+    let (code, pool) = (method.code()?, method.pool());
     let field = |index| text(pool.member(index).name);
     let (action, depth) = match code.decode(bci).op {
         Op::ArrayLoad(element) => (format!("load from {} array", element_name(element)), 1),
@@ -37,7 +37,7 @@ fn message(method: MethodRef, bci: Bci) -> Option<String> {
             (format!("assign field \"{}\"", field(index)), JavaType::from_descriptor(pool.descriptor(index)[0]).slots())
         }
         Op::Invoke(kind, index) if kind.has_receiver() && pool.member(index).name != b"<init>" => {
-            (format!("invoke \"{}\"", method_name(method.holder, index)), parameter_slots(pool.descriptor(index)))
+            (format!("invoke \"{}\"", method_name(method, index)), parameter_slots(pool.descriptor(index)))
         }
         _ => return None,
     };
@@ -55,7 +55,7 @@ fn element_name(element: JavaType) -> &'static str {
 }
 
 /// `Class.member`, for an entry of `user`'s constant pool.
-fn member_name(user: ClassRef, index: CpIndex) -> String {
+fn member_name(user: MethodRef, index: CpIndex) -> String {
     let member = user.pool().member(index);
     let class = match user.pool().class_name(member.class) {
         b"java/lang/Object" => b"Object",
@@ -65,7 +65,7 @@ fn member_name(user: ClassRef, index: CpIndex) -> String {
     format!("{}.{}", dotted(class), text(member.name))
 }
 
-fn method_name(user: ClassRef, index: CpIndex) -> String {
+fn method_name(user: MethodRef, index: CpIndex) -> String {
     let shortened = |name: String| match name.strip_prefix("java.lang.") {
         Some(rest) if rest.starts_with("Object") || rest.starts_with("String") => rest.into(),
         _ => name,
@@ -90,7 +90,7 @@ impl Expressions {
 
     fn operand(&self, user: Bci, depth: usize, detail: u32) -> Option<String> {
         let (operands, less_detail) = (self.origins.at(user)?, detail.checked_sub(1)?);
-        let (origin, class) = (operands.origin(depth)?, self.method.holder);
+        let (origin, method) = (operands.origin(depth)?, self.method);
         Some(match self.code.decode(origin).op {
             Op::Load(Kind::Int | Kind::Reference, local) => self.local(origin, local, operands.is_unchanged(local)),
             Op::Const(Literal::Null) => "null".into(),
@@ -100,12 +100,12 @@ impl Expressions {
                 let [array, index] = parts.map(|part| part.unwrap_or("...".into()));
                 format!("{array}[{index}]")
             }
-            Op::GetStatic(index) => member_name(class, index),
+            Op::GetStatic(index) => member_name(method, index),
             Op::GetField(index) => {
                 let owner = self.operand(origin, 0, less_detail).map_or(String::new(), |owner| owner + ".");
-                owner + &text(class.pool().member(index).name)
+                owner + &text(method.pool().member(index).name)
             }
-            Op::Invoke(kind, index) if kind != InvokeKind::Dynamic => method_name(class, index),
+            Op::Invoke(kind, index) if kind != InvokeKind::Dynamic => method_name(method, index),
             _ => return None,
         })
     }
@@ -115,7 +115,7 @@ impl Expressions {
         let named =
             variables.find(|variable| load.0.checked_sub(variable.start.0).is_some_and(|n| n <= variable.length));
         if let Some(variable) = named {
-            return text(self.method.holder.pool().utf8(variable.name));
+            return text(self.method.pool().utf8(variable.name));
         }
         // The receiver is number 0, and the parameters count from 1.
         let numbered = self.method.argument_types().zip(usize::from(self.method.is_static())..);

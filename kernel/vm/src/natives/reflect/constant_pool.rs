@@ -45,7 +45,7 @@ fn checked(t: &mut Thread, class: ClassRef, index: i32, is_wanted: fn(Entry) -> 
 
 fn constant(t: &mut Thread, of: Type, index: i32, is_wanted: fn(Entry) -> bool) -> Result<Value> {
     let index = checked(t, owner(of), index, is_wanted)?;
-    owner(of).resolve_constant(t, index)
+    owner(of).file().resolve_constant(t, index)
 }
 
 /// For an index that the class-file parser has not checked.
