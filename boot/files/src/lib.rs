@@ -15,8 +15,10 @@ pub use view::{View, ViewError};
 
 use descriptors::Descriptors;
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, Target, VmConfig};
+use open_file::OpenFile;
 use serde::{Deserialize, Serialize};
-use std::{io, os::fd::AsFd, sync::Arc, time::Duration};
+use std::{ffi::OsString, fs::File, io, os::fd::AsFd, path::PathBuf, sync::Arc, time::Duration};
+use view::Visibility;
 use walk::{Links, Tree};
 
 /// What the launcher hands to the Linux twin, which serves its own files.
@@ -26,18 +28,31 @@ pub struct HostedLaunch {
     pub view: View,
     pub cpus: u32,
     pub timeout: Option<Duration>,
+    pub log_file: Option<OsString>,
 }
 
 pub struct Files {
     tree: Tree,
     descriptors: Descriptors,
+    log: Arc<OpenFile>,
 }
 
 impl Files {
     /// The guest's standard streams are this process's own.
     pub fn new(view: View) -> io::Result<Self> {
         system::raise_descriptor_limit();
-        Ok(Self { tree: Tree::new(view)?, descriptors: Descriptors::with_standard_streams()? })
+        let descriptors = Descriptors::with_standard_streams()?;
+        Ok(Self { tree: Tree::new(view)?, log: descriptors.get(Fd::STDERR)?, descriptors })
+    }
+
+    /// Sends the log to a new file, if one is named, in place of standard error.
+    pub fn with_log_file(mut self, path: Option<OsString>) -> io::Result<Self> {
+        if let Some(path) = path.map(PathBuf::from) {
+            let explain = |error: io::Error| io::Error::other(format!("cannot write {}: {error}", path.display()));
+            let file = File::create(&path).map_err(explain)?;
+            self.log = Arc::new(OpenFile { file, path, visibility: Visibility::Device });
+        }
+        Ok(self)
     }
 
     /// The host's side of an open file.
@@ -121,6 +136,7 @@ impl Files {
             Request::NameOf { kind, id } => system::name_of(*kind, *id).map(Reply::Bytes),
             Request::IdOf { kind, name } => system::id_of(*kind, name).map(|id| Reply::Number(id.into())),
             Request::Entropy => system::fill_with_entropy(output).map(|()| count(output.len())),
+            Request::Log => self.log.write(input, None).map(count),
         }
     }
 }

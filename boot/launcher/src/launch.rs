@@ -20,13 +20,13 @@ use signal_hook::{
     iterator::Signals,
 };
 use std::{
-    path::PathBuf,
-    time::Duration,
     fs::File,
     io::Write,
     os::{fd::AsRawFd, unix::process::CommandExt},
+    path::PathBuf,
     process::Command,
     sync::Arc,
+    time::Duration,
 };
 
 /// Faults are how generated code polls and checks, so gdb is to stop only at one that the VM does not expect.
@@ -79,12 +79,14 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         }
     }
     if options.hosted {
-        let launch = HostedLaunch { config, view, cpus: machine.cpus, timeout: machine.timeout };
+        let launch =
+            HostedLaunch { config, view, cpus: machine.cpus, timeout: machine.timeout, log_file: options.log_file };
         let (mut twin, _inherited) = twin_command(&launch, machine.gdb)?;
         // It replaces this process, so that signals, `perf` and gdb meet the VM itself.
         return Err(twin.exec()).context(format!("cannot run {}", twin.get_program().display()));
     }
-    let files = Arc::new(Files::new(view).context("cannot serve the program's files")?);
+    let files = Files::new(view).context("cannot serve the program's files")?;
+    let files = Arc::new(files.with_log_file(options.log_file)?);
     clean_up_on_signal(files.clone())?;
     if machine.gdb {
         eprintln!("hotplate: waiting for: gdb {} -ex 'target remote {GDB_ADDRESS}'", machine.kernel.display());
@@ -105,11 +107,13 @@ fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> 
     let (cpus, timeout) = (machine.cpus, Some(SAVE_TIMEOUT));
     Wanted { config, jdk, kernel: &machine.kernel, cpus }.find_or_make(|config, view| {
         if hosted {
-            let (mut twin, _inherited) = twin_command(&HostedLaunch { config, view, cpus, timeout }, false)?;
+            let (mut twin, _inherited) =
+                twin_command(&HostedLaunch { config, view, cpus, timeout, log_file: None }, false)?;
             return Ok(twin.output()?.status.code().unwrap_or(STATUS_FAILURE));
         }
         let kernel = machine.kernel.clone();
-        let plain = Machine { kernel, memory: SAVE_MEMORY, gdb: false, extra_arguments: Vec::new(), timeout, ..*machine };
+        let plain =
+            Machine { kernel, memory: SAVE_MEMORY, gdb: false, extra_arguments: Vec::new(), timeout, ..*machine };
         Ok(match plain.run(&config, Arc::new(Files::new(view)?))? {
             Outcome::Exited(status) => status,
             Outcome::TimedOut => STATUS_TIMEOUT,

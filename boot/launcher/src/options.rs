@@ -48,6 +48,7 @@ pub struct Options {
     pub jdk: Option<PathBuf>,
     pub shares: Vec<Share>,
     pub timeout: Option<Duration>,
+    pub log_file: Option<OsString>,
 }
 
 pub struct Share {
@@ -139,6 +140,7 @@ impl Options {
                 let words = shlex::bytes::split(value()?.as_bytes()).context("--qemu has an unclosed quote")?;
                 self.qemu_arguments.extend(words.into_iter().map(OsString::from_vec));
             }
+            "--log-file" => self.log_file = Some(value()?),
             "--jdk" => self.jdk = Some(value()?.into()),
             "--share" => {
                 let value = value()?;

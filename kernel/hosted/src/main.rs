@@ -17,10 +17,11 @@ fn main() {
 fn run() -> Result<Infallible, Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("this program is started by `hotplate --hosted`")?;
     let launch = std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let HostedLaunch { config, view, cpus, timeout } =
+    let HostedLaunch { config, view, cpus, timeout, log_file } =
         postcard::from_bytes(&launch).map_err(|_| "the launcher and hotplate-hosted come from different builds")?;
 
-    let linux = Linux::install(Files::new(view)?, cpus as usize, config.flags.dump_perf_map_at_exit)?;
+    let files = Files::new(view)?.with_log_file(log_file)?;
+    let linux = Linux::install(files, cpus as usize, config.flags.dump_perf_map_at_exit)?;
     let config = Box::into_raw(Box::new(config));
     linux.spawn(BOOT_STACK, boot, config as usize).map_err(|_| "cannot start a thread")?;
     linux.supervise(timeout)

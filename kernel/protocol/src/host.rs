@@ -110,6 +110,8 @@ pub enum Request {
     IdOf { kind: Principal, name: Vec<u8> },
     /// Fills all of `output` with random bytes.
     Entropy,
+    /// Adds `input` to the log of `-Xlog`, which no descriptor reaches. Replies with the count as a `Number`.
+    Log,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,4 +1,4 @@
-//! `-Xlog`: one line on standard error for each event.
+//! `-Xlog`: one line for each event, on standard error or in the `--log-file`.
 
 use crate::prelude::*;
 use core::fmt::Arguments;
@@ -19,7 +19,9 @@ pub fn is_on(tag: LogTag) -> bool {
 
 pub fn write(tag: LogTag, message: Arguments) {
     let uptime = platform().monotonic_time() - vm().started;
-    print_error(&format!("[{}.{:03}s][{}] {message}\n", uptime.as_secs(), uptime.subsec_millis(), tag.name()));
+    let line = format!("[{}.{:03}s][{}] {message}\n", uptime.as_secs(), uptime.subsec_millis(), tag.name());
+    // A log that cannot be written is no reason to stop the program.
+    let _ = platform().call(&Request::Log, line.as_bytes(), &mut []);
 }
 
 pub fn print_error(text: &str) {
