@@ -171,6 +171,7 @@ pub fn link(t: &mut Thread, call: u64, _: u64) -> Result<u64> {
     if target.method.is_static() {
         target.method.holder.initialize(t)?;
     }
+    log!(Jit, "linked {}@{} to {}", call.caller, call.bci, target.method);
     for (slot, object) in held {
         // SAFETY: as above.
         unsafe { *slot = Obj::oop_or_null(object, t).0.into() };

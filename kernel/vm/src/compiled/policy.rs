@@ -8,7 +8,8 @@ use hotplate_protocol::ExecutionMode;
 pub const SPECULATION_LIMIT: u32 = 6;
 /// And after this many times it stays interpreted.
 const INVALIDATION_LIMIT: u32 = 100;
-const NEVER: u64 = u64::MAX;
+/// How many calls or back edges pass before the next look at a method for which there is nothing to do now.
+const IDLE_INTERVAL: u64 = 10_000;
 
 /// Turns compilation on. Start-up runs too briefly to gain from it.
 pub fn start() {
@@ -59,12 +60,11 @@ fn may_compile(record: &Record, osr: Option<Bci>) -> bool {
 /// The frame is built, and has run nothing. Returns non-zero to drop it and enter the method anew.
 pub fn hot_method(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
     let method = t.interpreted_caller().method();
+    method.interpreted.calls.restart(IDLE_INTERVAL);
     if !is_on() {
-        method.interpreted.calls.restart(vm().config.flags.compile_threshold.max(1000));
         return Ok(0);
     }
     let mut state = vm().compiler.state.lock();
-    method.interpreted.calls.restart(NEVER);
     if !method.runs_privileged_action() && may_compile(state.records.of(method), None) {
         broker::request(t, state, Unit { method, osr: None });
         state = vm().compiler.state.lock();
@@ -79,7 +79,7 @@ pub fn hot_loop(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
     let (method, flags) = (frame.method(), &vm().config.flags);
     let counters = &method.interpreted;
     if !is_on() {
-        counters.back_edges.restart(flags.back_edge_threshold.max(1000));
+        counters.back_edges.restart(IDLE_INTERVAL);
         return Ok(0);
     }
     counters.back_edges.restart(loop_interval());

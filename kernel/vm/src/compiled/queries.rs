@@ -170,6 +170,7 @@ impl Vm for Queries<'_> {
         let method = method_of(method);
         // A class is verified when it is linked.
         let may_inline = method.holder.state() != State::Loaded && !method.runs_privileged_action();
+        let calls = method.interpreted.calls.count();
         let code = vm().compiler.state.lock().records.code(Unit { method, osr: None });
         MethodInfo {
             holder: class_id(method.holder),
@@ -180,7 +181,7 @@ impl Vm for Queries<'_> {
             pool: method.pool(),
             force_inline: may_inline && method.flags.contains(MethodFlags::FORCE_INLINE),
             dont_inline: !may_inline || method.flags.contains(MethodFlags::DONT_INLINE),
-            invocations: method.interpreted.calls.count().try_into().unwrap_or(u32::MAX),
+            invocations: profile(method_id(method)).map_or(0, |_| calls.try_into().unwrap_or(u32::MAX)),
             compiled_size: code.map(|code| code.blob().instructions()).map(|range| range.end - range.start),
         }
     }
