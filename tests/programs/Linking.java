@@ -48,6 +48,17 @@ public class Linking {
         String name(Object suffix);
     }
 
+    /** Apart, so that verifying the callers loads none of these classes. */
+    static class Receivers {
+        static Shape shape(int round) {
+            return round == 0 ? new Shape() : new Child();
+        }
+
+        static Named named(int round) {
+            return round == 0 ? new Child() : suffix -> "lambda" + suffix;
+        }
+    }
+
     /** Young, so that a collection moves it. */
     static Object fresh(String text) {
         return new StringBuilder(text);
@@ -78,17 +89,17 @@ public class Linking {
         return (String) handle.invokeExact(argument);
     }
 
-    static void nullFirst(Runnable call) {
+    public static void main(String[] args) throws Throwable {
         try {
-            call.run();
+            callVirtual(null, args);
         } catch (NullPointerException e) {
             System.out.println("null in " + e.getStackTrace()[0].getMethodName());
         }
-    }
-
-    public static void main(String[] args) throws Throwable {
-        nullFirst(() -> callVirtual(null, args));
-        nullFirst(() -> callInterface(null, args));
+        try {
+            callInterface(null, args);
+        } catch (NullPointerException e) {
+            System.out.println("null in " + e.getStackTrace()[0].getMethodName());
+        }
         MethodType type = MethodType.methodType(String.class, Object.class);
         MethodHandle valueOf = MethodHandles.lookup().findStatic(String.class, "valueOf", type);
         for (int round = 0; round < 2; round++) {
@@ -97,8 +108,8 @@ public class Linking {
             } catch (LinkageError e) {
                 System.out.println(e.getClass());
             }
-            System.out.println(callVirtual(round == 0 ? new Shape() : new Child(), fresh("!")));
-            System.out.println(callInterface(round == 0 ? new Child() : suffix -> "lambda" + suffix, fresh("?")));
+            System.out.println(callVirtual(Receivers.shape(round), fresh("!")));
+            System.out.println(callInterface(Receivers.named(round), fresh("?")));
             System.out.println(callStatic(fresh("a"), fresh("c"), fresh("e"), fresh("f"), fresh("h"), fresh("i")));
             System.out.println(capture(fresh("a"), "b", fresh("c"), null, 5, fresh("f"), fresh("g"), fresh("h")).get());
             System.out.println(callHandle(valueOf, fresh("x")));
