@@ -9,9 +9,9 @@ use super::{
     method::method_of,
     queries::{class_of, object_of},
 };
+use crate::map::Map;
 use crate::{prelude::*, safepoint::Safepoint, stack::FrameKind};
 use core::{fmt::Display, sync::atomic::fence};
-use crate::map::Map;
 use hotplate_jit::{Assumption, ClassId};
 
 /// A hierarchy with more classes than this is not searched for a unique method.

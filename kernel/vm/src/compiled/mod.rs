@@ -19,9 +19,9 @@ pub mod stubs;
 pub use dependencies::{class_added, set_call_site_target};
 pub use method::{CompiledMethod, method_of};
 
+use crate::map::Map;
 use crate::prelude::*;
 use core::sync::atomic::{AtomicBool, AtomicU32};
-use crate::map::Map;
 use hotplate_code::CodeAddr;
 use hotplate_platform::sync::Mutex;
 use spin::Once;

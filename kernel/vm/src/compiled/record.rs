@@ -8,9 +8,9 @@
 //! Callers take no lock, so the entries change in the order in which neither adapter ever leads to the other.
 
 use super::{CompiledMethod, State, method::Unit, policy};
+use crate::map::Map;
 use crate::prelude::*;
 use core::{fmt::Display, ptr};
-use crate::map::Map;
 use hotplate_jit::TrapReason;
 
 #[derive(Default)]

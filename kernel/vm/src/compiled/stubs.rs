@@ -1,6 +1,7 @@
 //! The `RuntimeStub`s and leaf routines that only compiled code calls. The first compilation generates them.
 
 use super::{copy, deoptimization::Blobs, linking::LinkStubs, queries::HANDLE_INTRINSICS};
+use crate::map::Map;
 use crate::{
     class::{Entry, MIRROR_CLASS_OFFSET},
     invoke, natives,
@@ -9,7 +10,6 @@ use crate::{
     thread::STACK_BANG,
     vm::{address_of, at_address, leak},
 };
-use crate::map::Map;
 use hotplate_asm::prelude::*;
 use hotplate_code::{BlobKind, CodeAddr};
 use hotplate_heap::{Oop, array_size, dirty_cards};
