@@ -161,12 +161,10 @@ impl Parser<'_, '_> {
         }
     }
 
-    pub(super) fn open_replacement_entry(&mut self, bci: Bci) -> Result<(), Bailout> {
-        self.bci = bci;
+    pub(super) fn open_replacement_entry(&mut self) {
         let header = self.open_header(None);
         self.worklist.headers.push((None, header));
         self.enqueue(self.analysis.entry);
-        Ok(())
     }
 
     /// Without `assigned`, everything gets a phi.

@@ -3,7 +3,7 @@
 use super::frame::Slot;
 use super::parser::Parser;
 use super::{Flow, UNBALANCED};
-use crate::ir::{Access, Binary, Cond, Node, Op, Test, Ty, Unary, Value};
+use crate::ir::{Access, Binary, Cond, Inputs, Node, Op, Test, Ty, Unary, Value};
 use crate::{Bailout, Constant, Stub, TrapReason};
 use hotplate_classfile::{self as classfile, BinaryOp, Instruction, JavaType, Literal, Shuffle};
 
@@ -36,8 +36,6 @@ impl Parser<'_, '_> {
                 self.check_null(array)?;
                 self.load(Access::LENGTH, &[array.value])
             }
-            GetStatic(_) => self.get_field(true)?,
-            GetField(_) => self.get_field(false)?,
             New(index) => {
                 let class = self.resolved(self.vm.class_at(self.method, index))?;
                 self.new_instance(class)?
@@ -71,6 +69,8 @@ impl Parser<'_, '_> {
             }
             Shuffle(shuffle) => self.shuffle(shuffle),
             ArrayStore(element) => self.array_store(element)?,
+            GetStatic(_) => self.get_field(true)?,
+            GetField(_) => self.get_field(false)?,
             PutStatic(_) => self.put_field(true)?,
             PutField(_) => self.put_field(false)?,
             If(_, condition, target) => self.if_(condition, false, target, instruction.next())?,
@@ -110,7 +110,7 @@ impl Parser<'_, '_> {
     fn monitor_exit(&mut self) -> Result<(), Bailout> {
         let object = self.pop();
         let locked = self.frame.monitors.pop().ok_or(UNBALANCED)?;
-        if self.frame.monitors.len() < usize::from(self.is_synchronized()) {
+        if self.frame.monitors.len() < usize::from(self.info.is_synchronized()) {
             return Err(UNBALANCED);
         }
         if locked != object {
@@ -170,7 +170,7 @@ impl Parser<'_, '_> {
     /// Stores to memory, after the narrowing that a store of the right width does not do itself.
     pub(super) fn store(&mut self, access: Access, address: &[Value], value: Value) {
         let value = if access.ty == JavaType::Boolean { self.narrow(value, access.ty) } else { value };
-        let mut inputs = crate::ir::Inputs::from_slice(address);
+        let mut inputs = Inputs::from_slice(address);
         inputs.push(value);
         self.compute(Op::Store(access), Ty::Void, &inputs);
     }

@@ -39,8 +39,8 @@ impl Parser<'_, '_> {
             }
             Callee::Intrinsic(intrinsic) => self.call_handle(call, intrinsic)?,
             // With a profile, this call has never run.
-            Callee::Unlinked if self.context.weight.is_some() && self.may_speculate(TrapReason::Unloaded) => {
-                self.trap(TrapReason::Unloaded)?
+            Callee::Unlinked if self.context.weight.is_some() && self.may_speculate(TrapReason::Unreached) => {
+                self.trap(TrapReason::Unreached)?
             }
             Callee::Unlinked => self.call(&call, Target::Cell(self.vm.call_cell(self.method, self.bci)), None)?,
         };

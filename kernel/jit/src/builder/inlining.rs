@@ -7,7 +7,7 @@ use super::frame::Slot;
 use super::parser::{Context, Parser};
 use crate::{MethodId, MethodInfo};
 use alloc::rc::Rc;
-use hotplate_classfile::{Kind, parameter_types, result_type};
+use hotplate_classfile::result_type;
 
 /// Sizes of bytecode: no larger than the call itself; worth it at any call that runs; worth it at a hot call.
 const TRIVIAL_SIZE: usize = 12;
@@ -47,7 +47,7 @@ impl<'a> Parser<'_, 'a> {
         let mut callee = Parser::new(self.builder, method, info, &analysis, context, self.block);
         let mut arguments = call.arguments.clone();
         callee.add_declared_classes(&mut arguments);
-        callee.enter(&arguments)?;
+        callee.enter(&arguments);
         callee.parse()?;
         let thrown = callee.leave_by_exception().map(|exception| (callee.block, exception));
         let returns = callee.returns;
@@ -101,11 +101,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// A method handle's call site is not verified against its target, and on a dead path they may disagree.
     pub(super) fn fits(&self, call: &Call, info: &MethodInfo) -> bool {
-        let is_static =
-            hotplate_classfile::Access::from_bits_retain(info.access).contains(hotplate_classfile::Access::STATIC);
-        let receiver = (!is_static).then_some(Kind::Reference.into());
-        let types = receiver.into_iter().chain(parameter_types(info.descriptor).map(crate::ir::Ty::from));
-        types.eq(call.arguments.iter().map(|argument| self.graph[argument.value].ty))
+        info.argument_types().eq(call.arguments.iter().map(|argument| self.graph[argument.value].ty))
             && call.result.kind().is_none_or(|kind| result_type(info.descriptor).kind() == Some(kind))
     }
 

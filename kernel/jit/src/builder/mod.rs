@@ -19,14 +19,14 @@ mod parser;
 mod switches;
 
 use crate::ir::facts::Facts;
-use crate::ir::{Access, Alias, BlockId, Graph, Node, Op, Ty, Value};
+use crate::ir::{Access, Alias, ArgumentPlace, BlockId, Graph, Node, Op, Ty, Value};
 use crate::regalloc::registers::argument_places;
 use crate::{Assumption, Bailout, MethodId, ObjectId, Task, Vm};
 use alloc::{rc::Rc, vec::Vec};
 use analysis::Analysis;
 use frame::Slot;
 use hashbrown::HashMap;
-use hotplate_classfile::{Bci, FrameTypes, JavaType, parameter_types};
+use hotplate_classfile::{Bci, FrameTypes, JavaType};
 use parser::{Context, Parser};
 
 pub struct Built<'a> {
@@ -44,6 +44,9 @@ struct Builder<'a> {
     analyses: HashMap<MethodId, Rc<Analysis>>,
     /// The constant arrays whose elements are constant once they are not zero.
     stable_arrays: Vec<ObjectId>,
+    /// What constructors have stored in the constant fields of new objects, by object and offset. A lambda's body so
+    /// knows the classes of what it has captured.
+    initialized_fields: HashMap<(Value, i32), Slot>,
     /// What was locked and what was then unlocked, where the two are not plainly the same value.
     monitor_pairs: Vec<(Value, Value)>,
 }
@@ -82,6 +85,7 @@ pub fn build(vm: &dyn Vm, task: Task) -> Result<Built<'_>, Bailout> {
         bytecode_size: 0,
         analyses: HashMap::new(),
         stable_arrays: Vec::new(),
+        initialized_fields: HashMap::new(),
         monitor_pairs: Vec::new(),
     };
     let info = vm.method(task.method);
@@ -91,7 +95,7 @@ pub fn build(vm: &dyn Vm, task: Task) -> Result<Built<'_>, Bailout> {
         Some(bci) => parser.enter_loop(bci)?,
         None => {
             let parameters = parser.parameters();
-            parser.enter(&parameters)?;
+            parser.enter(&parameters);
         }
     }
     parser.parse()?;
@@ -123,18 +127,17 @@ impl Builder<'_> {
 impl Parser<'_, '_> {
     /// Those that come in registers are defined first, before anything can take their registers.
     fn parameters(&mut self) -> Vec<Slot> {
-        let receiver = (!self.is_static()).then_some(Ty::Ref);
-        let types = receiver.into_iter().chain(parameter_types(self.info.descriptor).map(Ty::from));
+        let types = self.info.argument_types();
         let places: Vec<_> = types.clone().zip(argument_places(types)).collect();
         let mut parameters = alloc::vec![Slot::DEAD; places.len()];
         for on_stack in [false, true] {
             for (parameter, &(ty, place)) in parameters.iter_mut().zip(&places) {
-                if matches!(place, crate::ir::ArgumentPlace::Stack(_)) == on_stack {
+                if matches!(place, ArgumentPlace::Stack(_)) == on_stack {
                     parameter.value = self.append(Node::new(Op::Parameter(place), ty, &[]));
                 }
             }
         }
-        if receiver.is_some() {
+        if !self.info.is_static() {
             parameters[0].facts = Facts::NON_NULL;
         }
         self.add_declared_classes(&mut parameters);
@@ -144,7 +147,7 @@ impl Parser<'_, '_> {
 
     /// Reads the interpreter's buffer, for on-stack replacement.
     fn enter_loop(&mut self, bci: Bci) -> Result<(), Bailout> {
-        let types = FrameTypes::compute(self.code, self.info.pool, self.info.descriptor, self.is_static());
+        let types = FrameTypes::compute(self.code, self.info.pool, self.info.descriptor, self.info.is_static());
         let slots = types.at(self.code, self.info.pool, bci).filter(|slots| slots.stack.is_empty());
         let slots = slots.ok_or(Bailout("its operand stack is not empty at the loop"))?;
         let place = argument_places([Ty::Long].into_iter()).next().expect("there is one argument");
@@ -157,10 +160,11 @@ impl Parser<'_, '_> {
                 self.frame.slots[index].value = word(self, kind.java_type(), index);
             }
         }
-        for index in 0..usize::from(self.is_synchronized()) + self.analysis.monitors_at_entry(self.code) {
+        for index in 0..usize::from(self.info.is_synchronized()) + self.analysis.monitors_at_entry(self.code) {
             let monitor = word(self, JavaType::Reference, slots.locals.len() + index);
             self.frame.monitors.push(monitor);
         }
-        self.open_replacement_entry(bci)
+        self.open_replacement_entry();
+        Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! Fields and new instances.
 
 use super::Flow;
+use super::frame::Slot;
 use super::parser::Parser;
 use crate::ir::facts::Facts;
 use crate::ir::{Access, Alias, Node, Op, Ty, Value};
 use crate::{Assumption, ClassId, Constant, FieldInfo, ObjectId, Stub};
+use hotplate_classfile::JavaType;
 
 impl Parser<'_, '_> {
     pub(super) fn new_instance(&mut self, class: ClassId) -> Flow<Value> {
@@ -32,14 +34,22 @@ impl Parser<'_, '_> {
         Ok((field, self.check_null(object)?.value))
     }
 
-    pub(super) fn get_field(&mut self, is_static: bool) -> Flow<Value> {
+    pub(super) fn get_field(&mut self, is_static: bool) -> Flow {
         let (field, base) = self.field_operand(is_static)?;
+        let initial = field.is_constant.then(|| self.initialized_fields.get(&(base, field.offset)).copied()).flatten();
+        let slot = initial.unwrap_or_else(|| self.read(field, base, is_static));
+        self.push_slot(slot);
+        Ok(())
+    }
+
+    fn read(&mut self, field: FieldInfo, base: Value, is_static: bool) -> Slot {
         if let Some(constant) = self.graph.object(base).and_then(|object| self.constant_field(field, object, is_static))
         {
-            return Ok(self.graph.java_constant(constant));
+            let value = self.graph.java_constant(constant);
+            return self.slot(value);
         }
         let value = self.load(access(field), &[base]);
-        Ok(self.declare(value, Facts::declared(self.vm, field.class)).value)
+        self.declare(value, Facts::declared(self.vm, field.class))
     }
 
     fn constant_field(&mut self, field: FieldInfo, object: ObjectId, is_static: bool) -> Option<Constant> {
@@ -71,9 +81,17 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn put_field(&mut self, is_static: bool) -> Flow {
-        let value = self.pop();
+        let stored = self.pop_slot();
         let (field, base) = self.field_operand(is_static)?;
-        self.store(access(field), &[base], value);
+        self.store(access(field), &[base], stored.value);
+        if field.is_constant && field.ty == JavaType::Reference && matches!(self.graph[base].op, Op::New { .. }) {
+            // Only a store in the allocation's own block surely comes before each later load.
+            let is_certain = self.graph[base].block == self.block;
+            match is_certain {
+                true => self.initialized_fields.insert((base, field.offset), stored),
+                false => self.initialized_fields.remove(&(base, field.offset)),
+            };
+        }
         if field.is_volatile {
             self.fence(true);
         }

@@ -5,11 +5,29 @@ use super::blocks::Worklist;
 use super::frame::{Frame, Slot};
 use super::{Builder, Flow, Stop, UNBALANCED, survive};
 use crate::ir::facts::Facts;
-use crate::ir::{Access, Binary, BlockId, Exit, ExitKind, Node, Op, Probability, StateId, Test, Ty, Unary, Value};
+use crate::ir::{
+    Access, Binary, BlockId, Cond, Exit, ExitKind, Node, Op, Probability, StateId, Test, Ty, Unary, Value,
+};
 use crate::{Bailout, ClassId, Constant, MethodId, MethodInfo, Vm};
 use alloc::vec::Vec;
 use core::ops::{Deref, DerefMut};
 use hotplate_classfile::{self as classfile, Bci, Code, JavaType};
+
+impl MethodInfo<'_> {
+    pub(super) fn is_static(&self) -> bool {
+        self.access & classfile::Access::STATIC.bits() != 0
+    }
+
+    pub(super) fn is_synchronized(&self) -> bool {
+        self.access & classfile::Access::SYNCHRONIZED.bits() != 0
+    }
+
+    /// The receiver's, if there is one, and then the parameters'.
+    pub(super) fn argument_types(&self) -> impl Iterator<Item = Ty> + Clone {
+        let receiver = (!self.is_static()).then_some(Ty::Ref);
+        receiver.into_iter().chain(classfile::parameter_types(self.descriptor).map(Ty::from))
+    }
+}
 
 /// Where an activation stands among those that it is inlined into.
 #[derive(Clone, Copy)]
@@ -107,21 +125,9 @@ impl<'b, 'a> Parser<'b, 'a> {
         }
     }
 
-    fn has_access(&self, flag: classfile::Access) -> bool {
-        classfile::Access::from_bits_retain(self.info.access).contains(flag)
-    }
-
-    pub fn is_static(&self) -> bool {
-        self.has_access(classfile::Access::STATIC)
-    }
-
-    pub fn is_synchronized(&self) -> bool {
-        self.has_access(classfile::Access::SYNCHRONIZED)
-    }
-
     /// Gives the arguments of which no class is known the classes that the method declares.
     pub fn add_declared_classes(&self, arguments: &mut [Slot]) {
-        let receiver = (!self.is_static()).then_some(None);
+        let receiver = (!self.info.is_static()).then_some(None);
         let descriptors = receiver.into_iter().chain(classfile::parameters(self.info.descriptor).map(Some));
         for (argument, descriptor) in
             arguments.iter_mut().zip(descriptors).filter(|(slot, _)| slot.facts.class.is_none())
@@ -140,14 +146,13 @@ impl<'b, 'a> Parser<'b, 'a> {
         Facts::declared(self.vm, name.and_then(|name| self.vm.loaded_class(context, name)))
     }
 
-    pub fn enter(&mut self, arguments: &[Slot]) -> Result<(), Bailout> {
+    pub fn enter(&mut self, arguments: &[Slot]) {
         arguments.iter().fold(0, |index, &argument| self.write(index, argument));
-        if self.is_synchronized() {
-            let object = if self.is_static() { self.mirror(self.info.holder) } else { arguments[0].value };
+        if self.info.is_synchronized() {
+            let object = if self.info.is_static() { self.mirror(self.info.holder) } else { arguments[0].value };
             self.lock(object, Bci(0));
         }
         self.enqueue(self.analysis.entry);
-        Ok(())
     }
 
     /// The interpreter would go on at `next`.
@@ -163,7 +168,7 @@ impl<'b, 'a> Parser<'b, 'a> {
 
     /// Releases the method's own monitor, which must be the only one that is left.
     pub fn leave(&mut self) -> Result<(), Bailout> {
-        if self.frame.monitors.len() != usize::from(self.is_synchronized()) {
+        if self.frame.monitors.len() != usize::from(self.info.is_synchronized()) {
             return Err(UNBALANCED);
         }
         if let Some(&object) = self.frame.monitors.first() {
@@ -232,7 +237,7 @@ impl<'b, 'a> Parser<'b, 'a> {
     }
 
     /// Compares a value with zero, or with null.
-    pub fn against_zero(&mut self, cond: crate::ir::Cond, value: Value) -> Test {
+    pub fn against_zero(&mut self, cond: Cond, value: Value) -> Test {
         let ty = self.graph[value].ty;
         Test::new(cond, value, self.graph.constant(ty, 0))
     }

@@ -112,6 +112,13 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    pub(super) fn fused_multiply_add(&mut self, run: &Instruction) {
+        let precision = precision(self.graph[run.node].ty);
+        self.asm.fmov(precision, xmm15, xmm(run.operands[2]));
+        self.asm.fma(precision, xmm15, xmm(run.operands[0]), xmm(run.operands[1]));
+        self.asm.fmov(precision, run.xmm(), xmm15);
+    }
+
     pub(super) fn unary(&mut self, run: &'a Instruction, op: Unary) {
         let (from, to, input) = (self.input_type(run, 0), self.graph[run.node].ty, self.operand(run.operands[0]));
         let sign = 1u64 << (to.bits() - 1);

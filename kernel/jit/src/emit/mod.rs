@@ -141,6 +141,7 @@ impl<'a> Emitter<'a> {
             Op::Binary(op) if node.ty.is_float() => self.float_binary(run, op),
             Op::Binary(op) => self.integer_binary(run, op),
             Op::Unary(op) => self.unary(run, op),
+            Op::FusedMultiplyAdd => self.fused_multiply_add(run),
             Op::Select(cond) => self.select(run, cond),
             Op::Load(access) => self.load(run, access),
             Op::Store(access) => self.store(run, access),

@@ -57,6 +57,8 @@ pub enum Op {
     Materialize,
     Binary(Binary),
     Unary(Unary),
+    /// (factor, factor, addend), rounded once.
+    FusedMultiplyAdd,
     /// (left, right, if true, if false).
     Select(Cond),
 
@@ -125,7 +127,7 @@ impl Op {
     /// Whether its value follows from its inputs alone.
     pub fn is_pure(self) -> bool {
         match self {
-            Self::Binary(_) | Self::Unary(_) | Self::Select(_) | Self::CurrentThread => true,
+            Self::Binary(_) | Self::Unary(_) | Self::FusedMultiplyAdd | Self::Select(_) | Self::CurrentThread => true,
             Self::Load(access) => access.alias == Alias::Immutable,
             _ => false,
         }

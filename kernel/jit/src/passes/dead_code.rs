@@ -1,14 +1,14 @@
 //! Removes the nodes whose values nothing needs, and the loop entries, whose passes are over.
 
 use super::Changed;
-use crate::ir::{Graph, Op, Table, cfg::Cfg};
+use crate::ir::{Graph, Op, Table, Value, cfg::Cfg};
 use alloc::vec::Vec;
 
 pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
     let mut needed = Table::beside(&graph.nodes, false);
     let mut seen_states = Table::beside(&graph.states, false);
-    let is_root = |&value: &_| {
-        let node: &crate::ir::Node = &graph.nodes[value];
+    let is_root = |&value: &Value| {
+        let node = &graph[value];
         node.lands() || !node.op.is_removable() && node.op != Op::LoopEntry
     };
     let mut work: Vec<_> = cfg.order.iter().flat_map(|&block| &graph[block].nodes).copied().filter(is_root).collect();

@@ -79,13 +79,8 @@ impl Hoisting<'_, '_> {
         let is_safe = match node.op {
             Op::Guard(_) => always_runs && self.entry.is_some(),
             Op::Load(access) => {
-                !matches!(access.alias, Alias::Any | Alias::Unchecked)
-                    && !access.alias.set().overlaps(self.kills)
-                    && !self.objects.contains(&node.inputs[0])
-                    && !self.graph.is_null(node.inputs[0])
-                    && !(matches!(access.alias, Alias::Element(_)) && self.may_be_bounded(node))
-                    // A load from a class relies on tests of that class, or of the object that it came from.
-                    && (self.graph[node.inputs[0]].ty == Ty::Ref || self.objects.is_empty() && !self.tests_invariants)
+                let is_movable = access.alias.is_tracked() || access.alias == Alias::Immutable;
+                is_movable && !access.alias.set().overlaps(self.kills) && !self.may_be_protected(node, access)
             }
             Op::Binary(op) if op.is_division() && !node.ty.is_float() => {
                 self.graph.bits(node.inputs[1]).is_some_and(|divisor| divisor != 0)
@@ -97,7 +92,17 @@ impl Hoisting<'_, '_> {
         is_safe && node.inputs.iter().all(|&input| self.is_invariant(input))
     }
 
-    /// Whether a test that stays in the loop may be what keeps an element load in bounds.
+    /// Whether a test that stays in the loop may be what makes a load safe.
+    fn may_be_protected(&self, load: &Node, access: Access) -> bool {
+        let base = load.inputs[0];
+        if self.graph[base].ty != Ty::Ref {
+            // A class may have been tested itself, or through the object that it came from.
+            return self.tests_invariants || !self.objects.is_empty();
+        }
+        let is_element = matches!(access.alias, Alias::Element(_));
+        self.graph.is_null(base) || self.objects.contains(&base) || is_element && self.may_be_bounded(load)
+    }
+
     fn may_be_bounded(&self, load: &Node) -> bool {
         let array = &self.graph[load.inputs[0]];
         let index = load.inputs.get(1).map(|&index| [index, self.graph.split_offset(index).0]);

@@ -4,7 +4,7 @@
 //! visited in order, so an entry applies wherever its block dominates.
 
 use crate::ir::range::IntRange;
-use crate::ir::{Binary, BlockId, Cond, Graph, Id, Test, Ty, Value, cfg::Cfg};
+use crate::ir::{Binary, BlockId, Cond, Graph, Id, Op, Test, Ty, Value, cfg::Cfg};
 use alloc::vec::Vec;
 
 /// Bounds the time spent on a value that is tested again and again.
@@ -98,7 +98,7 @@ impl<'a> KnownTests<'a> {
         };
         let node = &graph[test.left];
         is_less_than_length(test.left)
-            || node.op == crate::ir::Op::Binary(Binary::And) && node.inputs.iter().copied().any(is_less_than_length)
+            || node.op == Op::Binary(Binary::And) && node.inputs.iter().copied().any(is_less_than_length)
             || index.low >= 0 && self.about(test.left).any(|known| known == (Cond::Lt, test.right))
     }
 

@@ -15,12 +15,14 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
             match node.op {
                 Op::New { .. } | Op::NewArray { .. } => fresh = value,
                 op if op.is_safepoint() => fresh = Value::NONE,
-                Op::Store(access) | Op::Atomic(_, access) if access.ty == JavaType::Reference => {
-                    if node.inputs[0] != fresh && !graph.is_null(node.inputs[node.inputs.len() - 1]) {
-                        let mark = Node::new(Op::MarkCard(access), Ty::Void, &node.inputs[..access.address_inputs()]);
-                        let mark = graph.add(Node { block, ..mark });
-                        graph[block].nodes.insert(index, mark);
-                    }
+                Op::Store(access) | Op::Atomic(_, access)
+                    if access.ty == JavaType::Reference
+                        && node.inputs[0] != fresh
+                        && !graph.is_null(node.inputs[node.inputs.len() - 1]) =>
+                {
+                    let mark = Node::new(Op::MarkCard(access), Ty::Void, &node.inputs[..access.address_inputs()]);
+                    let mark = graph.add(Node { block, ..mark });
+                    graph[block].nodes.insert(index, mark);
                 }
                 _ => {}
             }

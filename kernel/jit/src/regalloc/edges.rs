@@ -89,16 +89,21 @@ impl Allocator<'_> {
         entry
     }
 
-    /// Whether a loop's usual path will evict values. They are then better stored once, before it.
+    /// Whether a loop will often evict values. They are then better stored once, before it.
     fn is_crowded(&self, id: LoopId) -> bool {
         let (graph, this) = (self.graph, &self.cfg.loops[id]);
-        let is_usual = |&&block: &&BlockId| self.frequencies[block] * 8 >= self.frequencies[this.header];
-        this.blocks.iter().filter(is_usual).any(|&block| {
+        let evicts = |&&block: &&BlockId| {
             let floats = self.liveness.live_in[block].iter().filter(|live| graph[live.value].ty.is_float()).count();
             let general = self.liveness.live_in[block].len() - floats;
             general + HEADROOM > Mask::of(Ty::Int).size()
                 || floats + HEADROOM > Mask::of(Ty::Double).size()
                 || graph[block].nodes.iter().any(|&node| graph[node].op.clobbers_all_registers())
+        };
+        // The cases of a large switch are each rare, so they are counted together.
+        let mut evictions = 0;
+        this.blocks.iter().filter(evicts).any(|&block| {
+            evictions += self.frequencies[block];
+            evictions * 8 >= self.frequencies[this.header]
         })
     }
 

@@ -154,6 +154,10 @@ fn compare(oracle: &str, vm: &Mock, features: Features) {
             "ArrayIndexOutOfBoundsException" => Stub::ThrowIndexOutOfBounds,
             other => panic!("no stub throws {other}"),
         });
+        // Without the instruction, the library's own code needs a real VM.
+        if name == "fused" && !features.fma {
+            continue;
+        }
         // An implicit check would fault, and this process has no handler for that.
         if !(speculates && matches!(result, "ArithmeticException" | "NullPointerException")) {
             let actual = run(vm, entry_of(vm.named("Programs", name)), first.parse().unwrap(), second.parse().unwrap());
@@ -176,6 +180,7 @@ fn results_agree_with_java() {
         popcnt: is_x86_feature_detected!("popcnt"),
         lzcnt: is_x86_feature_detected!("lzcnt"),
         bmi: is_x86_feature_detected!("bmi2"),
+        fma: is_x86_feature_detected!("fma"),
         ..Features::default()
     };
     use TrapReason::*;

@@ -38,6 +38,8 @@ snapshots! {
     card_marks: Even [] ["fresh", "stale", "swaps"];
     pruning: FallThrough [] ["branches"], FallThrough [TrapReason::Unreached] ["branches"];
     class_hierarchy: Even [] ["eyes", "legs", "callsLocked"];
+    constant_fields: Even [] ["captured", "escaped"];
+    referents: Even [] ["awaits"];
     handlers: Even [] ["catches", "catchesOwn"], FallThrough [] ["catches"];
 }
 

@@ -28,8 +28,11 @@ impl Parser<'_, '_> {
         let arguments = &call.arguments[..];
         let value = match intrinsic {
             Intrinsic::Unary(op) if self.has_instruction(op) => self.unary(op, call.result.into(), arguments[0].value),
-            Intrinsic::Unary(_) => return Ok(None),
             Intrinsic::MultiplyHigh => self.binary(Binary::MulHigh, arguments[0].value, arguments[1].value),
+            Intrinsic::FusedMultiplyAdd if self.task.features.fma => {
+                let inputs = [0, 1, 2].map(|index| arguments[index].value);
+                self.compute(Op::FusedMultiplyAdd, call.result.into(), &inputs)
+            }
             Intrinsic::Choose(cond) => {
                 let (first, second) = (arguments[0].value, arguments[1].value);
                 self.select(Test::new(cond, first, second), first, second)
@@ -52,7 +55,13 @@ impl Parser<'_, '_> {
             Intrinsic::CheckIndex if self.may_speculate(TrapReason::Intrinsic) => {
                 self.check_index(arguments[0].value, arguments[1].value)?
             }
-            Intrinsic::CheckIndex => return Ok(None),
+            Intrinsic::Referent | Intrinsic::RefersTo => {
+                let Some(field) = self.vm.field_named(info.holder, b"referent") else { return Ok(None) };
+                // The collector clears it at any safepoint, so it is read anew each time.
+                let access = Access { ty: field.ty, offset: field.offset, scale: None, alias: Alias::Unchecked };
+                let referent = self.load(access, &[arguments[0].value]);
+                arguments.get(1).map_or(referent, |other| self.boolean(Test::new(Cond::Eq, referent, other.value)))
+            }
             Intrinsic::GetChar => self.load(packed_char(Alias::Unchecked), &[arguments[0].value, arguments[1].value]),
             Intrinsic::PutChar => {
                 self.store(packed_char(Alias::Any), &[arguments[0].value, arguments[1].value], arguments[2].value);
@@ -62,6 +71,7 @@ impl Parser<'_, '_> {
             Intrinsic::Clone => return self.clone_array(arguments[0]),
             Intrinsic::Unsafe(operation, ty) => self.unsafe_access(operation, ty, &arguments[1..]),
             Intrinsic::Class(query) => return self.class_intrinsic(query, arguments),
+            Intrinsic::Unary(_) | Intrinsic::FusedMultiplyAdd | Intrinsic::CheckIndex => return Ok(None),
         };
         Ok(Some(self.slot(value)))
     }

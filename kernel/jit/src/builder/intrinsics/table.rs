@@ -7,6 +7,7 @@ use hotplate_classfile::{JavaType, parameters};
 pub enum Intrinsic {
     Unary(Unary),
     MultiplyHigh,
+    FusedMultiplyAdd,
     /// The first argument if it stands in this relation to the second, and else the second.
     Choose(Cond),
     IntegerAbs,
@@ -17,6 +18,8 @@ pub enum Intrinsic {
     IsCompileConstant,
     FirstArgument,
     IdentityHash,
+    Referent,
+    RefersTo,
     CheckIndex,
     GetChar,
     PutChar,
@@ -66,6 +69,7 @@ const MATH: &[Row] = &[
     ("max", "(II)I", I::Choose(Cond::Ge)),
     ("max", "(JJ)J", I::Choose(Cond::Ge)),
     ("multiplyHigh", "(JJ)J", I::MultiplyHigh),
+    ("fma", "", I::FusedMultiplyAdd),
 ];
 
 const BITS: &[Row] = &[
@@ -98,6 +102,7 @@ fn rows(class: &[u8]) -> &'static [Row] {
             ("isInterface", "", I::Class(IsInterface)),
         ],
         b"java/lang/StringUTF16" => &[("getChar", "([BI)C", I::GetChar), ("putChar", "([BII)V", I::PutChar)],
+        b"java/lang/ref/Reference" => &[("get", "", I::Referent), ("refersTo0", "", I::RefersTo)],
         b"java/lang/reflect/Array" => &[("newArray", "", I::Class(NewArray))],
         b"java/lang/invoke/MethodHandleImpl" => {
             &[("isCompileConstant", "", I::IsCompileConstant), ("profileBoolean", "", I::FirstArgument)]
@@ -123,15 +128,15 @@ pub fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
 
 /// `Unsafe`'s accessors are named verb, type, ordering; and take an object, an offset and the verb's operands.
 fn unsafe_access(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
-    use UnsafeOperation as U;
+    use UnsafeOperation::{CompareAndSet, Get, Put};
     const VERBS: [(&str, usize, UnsafeOperation); 7] = [
-        ("getAndAdd", 1, U::Atomic(Atomic::Add)),
-        ("getAndSet", 1, U::Atomic(Atomic::Exchange)),
-        ("compareAndExchange", 2, U::Atomic(Atomic::CompareExchange)),
-        ("compareAndSet", 2, U::CompareAndSet),
-        ("weakCompareAndSet", 2, U::CompareAndSet),
-        ("get", 0, U::Get { is_ordered: false }),
-        ("put", 1, U::Put { is_volatile: false }),
+        ("getAndAdd", 1, UnsafeOperation::Atomic(Atomic::Add)),
+        ("getAndSet", 1, UnsafeOperation::Atomic(Atomic::Exchange)),
+        ("compareAndExchange", 2, UnsafeOperation::Atomic(Atomic::CompareExchange)),
+        ("compareAndSet", 2, CompareAndSet),
+        ("weakCompareAndSet", 2, CompareAndSet),
+        ("get", 0, Get { is_ordered: false }),
+        ("put", 1, Put { is_volatile: false }),
     ];
     /// In the order of [`JavaType`].
     const TYPES: [&str; 9] = ["Boolean", "Byte", "Char", "Short", "Int", "Long", "Float", "Double", "Reference"];
@@ -143,8 +148,8 @@ fn unsafe_access(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
         return None;
     }
     let operation = match operation {
-        U::Get { .. } => U::Get { is_ordered: !matches!(ordering, b"" | b"Unaligned") },
-        U::Put { .. } => U::Put { is_volatile: ordering == b"Volatile" },
+        Get { .. } => Get { is_ordered: !matches!(ordering, b"" | b"Unaligned") },
+        Put { .. } => Put { is_volatile: ordering == b"Volatile" },
         // The library builds the atomics of other types on these.
         _ if matches!(ty, JavaType::Int | JavaType::Long | JavaType::Reference) => operation,
         _ => return None,

@@ -49,6 +49,14 @@ class Cases {
     static int eyes(Animal a) { return a.eyes(); }
     static int legs(Animal a) { return a.legs(); }
 
+    record Leash(Animal animal) {}
+    static class Pen { Animal animal; }
+    static int captured() { Leash leash = new Leash(new Dog()); opaque(); return leash.animal.legs(); }
+    static int escaped() { Pen pen = new Pen(); pen.animal = new Dog(); opaque(); return pen.animal.legs(); }
+
+    static final class Weak extends java.lang.ref.WeakReference<Object> { Weak() { super(null); } }
+    static void awaits(Weak weak) { while (weak.get() != null) {} }
+
     synchronized int locked() { return count; }
     static int callsLocked(Cases c) { return c.locked(); }
 

@@ -88,6 +88,8 @@ public class Programs {
         return mix(mix(h, bits(Math.floor(a / 3.0))), mix(bits(Math.ceil(b / 7.0)), bits(Math.rint(a / 2.0))));
     }
 
+    public static long fused(long a, long b) { return bits(Math.fma(a, 0.1, -0.1 * b)) + bits(Math.fma(a, 0.3f, b)); }
+
     public static long switches(long a, long b) {
         long h;
         switch ((int) a) {

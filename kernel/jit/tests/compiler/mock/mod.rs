@@ -94,7 +94,7 @@ impl Mock {
                 offset: holder.field_offset(index) + if field.access.contains(Access::STATIC) { 8 } else { 0 },
                 is_volatile: field.access.contains(Access::VOLATILE),
                 is_final: field.access.contains(Access::FINAL),
-                is_constant: false,
+                is_constant: holder.file.attributes.record_components.is_some() && !holder.is_boot,
                 is_stable: false,
             })
         })
@@ -267,7 +267,7 @@ impl Vm for Mock {
     }
 
     fn read_field(&self, _: ObjectId, _: i32, _: JavaType) -> Constant {
-        unreachable!("no field of the mock is constant")
+        unreachable!("no record of the mock is a constant")
     }
 
     fn array_length(&self, _: ObjectId) -> i32 {
