@@ -4,7 +4,7 @@
 //! recurses, and the only memory asked for, the mark stack, may be refused.
 
 use alloc::vec::Vec;
-use core::ops::Range;
+use core::{ops::Range, sync::atomic::Ordering::Relaxed};
 use hotplate_platform::layout::JAVA_HEAP;
 
 use crate::{
@@ -30,9 +30,10 @@ pub unsafe fn collect(spaces: &mut Spaces, references: &mut References, soft: So
     let discovery = Discovery::new(references, Some(soft));
     let mut marker = Marker { bitmap, occupied: &occupied, stack: Vec::new(), overflow: None, discovery };
     marker.reach(references.pending);
+    roots.begin_marking();
     roots.strong(&mut |root| marker.reach(*root));
-    marker.trace();
-    references::settle(&mut marker, &mut references.pending);
+    marker.trace_with(roots);
+    references::settle(&mut marker, &mut references.pending, |marker| marker.trace_with(roots));
 
     let new_top = occupied.iter().fold(spaces.old.start, |top, range| bitmap.plan(range.clone(), top));
     let compactor = Compactor { bitmap, unmoved_end: bitmap.dense_prefix_end(spaces.old.objects()) };
@@ -87,6 +88,15 @@ impl Marker<'_> {
         }
     }
 
+    /// [`Self::trace`], and adds the roots that depend on what is marked, until there are no more.
+    fn trace_with(&mut self, roots: &mut dyn Roots) {
+        let bitmap = self.bitmap;
+        self.trace();
+        while roots.conditional(&|object| bitmap.is_marked(object.0 as usize), &mut |root| self.reach(*root)) {
+            self.trace();
+        }
+    }
+
     /// Scans all that has been reached, and all that it leads to.
     fn trace(&mut self) {
         self.drain_stack();
@@ -121,6 +131,7 @@ impl Marker<'_> {
         // SAFETY: a reference that the trace meets leads to an object.
         let object = unsafe { Object::at(address) };
         self.bitmap.mark_all(address..object.end());
+        object.shape.has_instances.store(true, Relaxed);
         if object.is_reference() {
             self.scan_reference(address);
         } else {

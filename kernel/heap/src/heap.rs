@@ -55,6 +55,14 @@ pub trait Roots {
     fn strong(&mut self, visit: &mut dyn FnMut(&mut Oop));
     /// A slot whose object has died, beyond the reach of finalizers, is set to null.
     fn weak(&mut self, visit: &mut dyn FnMut(&mut Oop));
+
+    /// A full collection begins. From now on `strong` may leave out slots that `conditional` has not visited.
+    fn begin_marking(&mut self) {}
+
+    /// Visits the slots that have become roots through what is marked so far, and returns whether to ask again.
+    fn conditional(&mut self, _is_marked: &dyn Fn(Oop) -> bool, _visit: &mut dyn FnMut(&mut Oop)) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

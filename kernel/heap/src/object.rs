@@ -10,6 +10,8 @@
 //! Objects are 8-byte aligned. `class` is the address of a [`Shape`], which begins each class. The mark word
 //! belongs to the VM (lock or hash), and the collector only copies it.
 
+use core::sync::atomic::AtomicBool;
+
 pub const CLASS_OFFSET: u32 = 0;
 pub const MARK_OFFSET: u32 = 4;
 pub const HEADER_SIZE: u32 = 8;
@@ -55,6 +57,8 @@ pub struct Shape {
     pub kind: ShapeKind,
     /// For an array, log2 of an element's size.
     pub element_shift: u8,
+    /// A full collection sets it on meeting an instance. Only the VM clears it.
+    pub has_instances: AtomicBool,
     /// For anything else, its size in bytes: a multiple of 8.
     pub size: u32,
     /// Where its reference fields lie, ascending. `Reference.referent` and `Reference.discovered` are among them.

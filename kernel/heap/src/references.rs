@@ -140,7 +140,8 @@ impl Discovery {
 }
 
 /// Settles what `tracer` has discovered, once it has traced all that is strongly reachable.
-pub fn settle(tracer: &mut impl Tracer, pending: &mut Oop) {
+/// `after_revival` runs when all that finalizers can reach has been traced too.
+pub fn settle<T: Tracer>(tracer: &mut T, pending: &mut Oop, after_revival: impl FnOnce(&mut T)) {
     // From here on discovery is off: a reference that only a finalizer can reach is strong for this collection.
     let Some(layout) = tracer.discovery().layout.take() else { return };
 
@@ -160,6 +161,8 @@ pub fn settle(tracer: &mut impl Tracer, pending: &mut Oop) {
         store(reference.next(), reference.oop);
         reference.push_onto(pending);
     }
+
+    after_revival(tracer);
 
     let phantoms = take(&mut tracer.discovery().phantoms);
     clear_unreached(tracer, drain(phantoms, layout), pending);

@@ -59,7 +59,7 @@ pub struct Object {
     pub address: usize,
     pub size: usize,
     pub kind: ShapeKind,
-    shape: &'static Shape,
+    pub shape: &'static Shape,
 }
 
 impl Object {
@@ -67,7 +67,7 @@ impl Object {
     /// An object with its header written lies at `address` for as long as the result is used.
     #[inline(always)]
     pub unsafe fn at(address: usize) -> Self {
-        // SAFETY: the header is written, and shapes are never freed.
+        // SAFETY: the header is written, and a shape outlives its instances.
         unsafe {
             let word = |offset: u32| *((address + offset as usize) as *const u32);
             let mut shape = &*(word(CLASS_OFFSET) as usize as *const Shape);

@@ -40,7 +40,7 @@ pub unsafe fn collect(spaces: &mut Spaces, references: &mut References, roots: &
     work += scavenger.scan_dirty_cards(old_objects.clone()) / DIRTY_CARD_WORK_RATIO;
     scavenger.scan_copies();
 
-    references::settle(&mut scavenger, &mut references.pending);
+    references::settle(&mut scavenger, &mut references.pending, |_| ());
     roots.weak(&mut |root| {
         work += ROOT_WORK;
         *root = scavenger.survivor(*root).unwrap_or(Oop::NULL);

@@ -48,6 +48,9 @@ flags! {
     ReservedCodeCacheSize => reserved_code_cache_size: u64 = 64 << 20, in 1 << 20..=128 << 20;
     /// Zero lets the collector choose.
     MaxNewSize => max_new_size: u64 = 0, in 0..=3 << 30;
+    MaxMetaspaceSize => max_metaspace_size: u64 = 192 << 20, in 16 << 20..=512 << 20;
+    /// Off, as it is in effect for HotSpot's serial collector.
+    UseGCOverheadLimit => use_gc_overhead_limit: bool = false;
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u64 = 1024, in 0..=INT_MAX;
     /// Only the Linux twin has a `perf` to tell.
     DumpPerfMapAtExit => dump_perf_map_at_exit: bool = false;

@@ -1,7 +1,7 @@
 //! When to collect, and the VM's roots. `hotplate_heap` does the collecting.
 
-use crate::{prelude::*, safepoint::Safepoint, stack::ReferenceSlots};
-use core::sync::atomic::AtomicU32;
+use crate::{class::Unreached, exception::OutOfMemory, prelude::*, safepoint::Safepoint, stack::ReferenceSlots};
+use core::{sync::atomic::AtomicU32, time::Duration};
 use hotplate_heap::{Collection, Oop, Roots};
 
 #[derive(Default)]
@@ -9,6 +9,30 @@ pub struct Collections {
     count: AtomicU32,
     /// Changes when a collection leaves references for the library's handler thread.
     pending_references: AtomicU32,
+    overhead: hotplate_platform::sync::Mutex<Overhead>,
+}
+
+/// Counts the collections in a row that took nine tenths of the time and left less than a tenth of the heap free.
+#[derive(Default)]
+struct Overhead {
+    last_end: Duration,
+    futile: u32,
+}
+
+impl Overhead {
+    const LIMIT: u32 = 5;
+
+    fn record(&mut self, start: Duration, used: usize, capacity: usize) {
+        let end = platform().monotonic_time();
+        let is_futile = end - start > 9 * start.saturating_sub(self.last_end) && used > capacity / 10 * 9;
+        *self = Self { last_end: end, futile: if is_futile { self.futile + 1 } else { 0 } };
+    }
+
+    fn take_excess(&mut self) -> bool {
+        let is_exceeded = self.futile >= Self::LIMIT;
+        self.futile %= Self::LIMIT;
+        is_exceeded
+    }
 }
 
 /// How many collections there have been.
@@ -21,16 +45,32 @@ pub fn collect(t: &mut Thread) {
     t.at_safepoint("collect", |t, stopped| collect_now(t, stopped, Collection { full: true, ..Collection::default() }));
 }
 
+/// Also clears soft references, as is due before an `OutOfMemoryError`.
+pub fn collect_all(t: &mut Thread) {
+    t.at_safepoint("collect", |t, stopped| collect_now(t, stopped, Collection { clear_soft: true, ..Collection::default() }));
+}
+
 /// Collects ever harder until `allocate` succeeds. `seen` is the [`count`] from before the allocation failed.
-pub fn collect_for(t: &mut Thread, seen: u32, needed: usize, allocate: impl Fn(&Thread, bool) -> Option<usize>) -> Option<usize> {
+pub fn collect_for(
+    t: &mut Thread,
+    seen: u32,
+    needed: usize,
+    allocate: impl Fn(&Thread, bool) -> Option<usize>,
+) -> core::result::Result<usize, OutOfMemory> {
     t.at_safepoint("collect", |t, stopped| {
-        let after_another = (count() != seen).then(|| allocate(t, false)).flatten();
-        after_another.or_else(|| {
-            [(false, false), (true, false), (true, true)].into_iter().find_map(|(full, clear_soft)| {
-                collect_now(t, stopped, Collection { full, clear_soft, needed });
-                allocate(t, true)
-            })
-        })
+        if let Some(address) = (count() != seen).then(|| allocate(t, false)).flatten() {
+            return Ok(address);
+        }
+        for (full, clear_soft) in [(false, false), (true, false), (true, true)] {
+            collect_now(t, stopped, Collection { full, clear_soft, needed });
+            if vm().config.flags.use_gc_overhead_limit && vm().collections.overhead.lock().take_excess() {
+                return Err(OutOfMemory::GcOverhead);
+            }
+            if let Some(address) = allocate(t, true) {
+                return Ok(address);
+            }
+        }
+        Err(OutOfMemory::Heap)
     })
 }
 
@@ -54,10 +94,16 @@ fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) {
         thread.tlab_end.set(0);
         thread.frames().for_each(|frame| frame.find_references(&mut frame_slots));
     }
+    crate::compiled::sweep(stopped);
+    let mut roots = VmRoots { stopped, frame_slots, unreached: None };
     let mut heap = vm().heap.lock();
     // SAFETY: the world is stopped, these are all the roots, and every buffer was given up above.
-    let report = unsafe { heap.collect(request, &mut VmRoots { stopped, frame_slots }) };
+    let report = unsafe { heap.collect(request, &mut roots) };
+    if let Some(unreached) = roots.unreached {
+        unreached.unload(stopped);
+    }
     let collections = &vm().collections;
+    collections.overhead.lock().record(start, report.used_after, heap.max_capacity());
     collections.count.fetch_add(1, Release);
     if heap.has_pending_references() {
         collections.pending_references.fetch_add(1, Release);
@@ -77,6 +123,8 @@ fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) {
 struct VmRoots<'a> {
     stopped: &'a Safepoint,
     frame_slots: ReferenceSlots,
+    /// In a full collection.
+    unreached: Option<Unreached>,
 }
 
 impl Roots for VmRoots<'_> {
@@ -86,7 +134,16 @@ impl Roots for VmRoots<'_> {
         self.stopped.threads().for_each(|thread| thread.visit_roots(visit));
         vm().roots.visit(visit);
         vm().monitors.visit(visit);
-        vm().classes.all.lock().iter().for_each(|class| class.mirror_cell.visit(visit));
+        Loader::boot().domain.visit(visit);
+        vm().classes.domains.lock().iter().filter(|domain| domain.is_alive()).for_each(|domain| domain.visit(visit));
+    }
+
+    fn begin_marking(&mut self) {
+        self.unreached = Some(Unreached::begin(self.stopped));
+    }
+
+    fn conditional(&mut self, is_marked: &dyn Fn(Oop) -> bool, visit: &mut dyn FnMut(&mut Oop)) -> bool {
+        self.unreached.as_mut().is_some_and(|unreached| unreached.visit_reached(is_marked, visit))
     }
 
     fn weak(&mut self, visit: &mut dyn FnMut(&mut Oop)) {

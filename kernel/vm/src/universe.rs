@@ -1,11 +1,11 @@
 //! The [`Universe`]: the classes and objects that exist before any Java code runs, and how they come to be.
 
 use crate::{
-    object::{Offset, RootCell},
+    exception::Preallocated,
+    object::Offset,
     prelude::*,
     thread::Status,
 };
-use core::sync::atomic::AtomicBool;
 use hotplate_heap::ReferenceLayout;
 use spin::Once;
 
@@ -23,9 +23,7 @@ pub struct Universe {
     empty_class_array: Once<Root>,
     /// The system group, then the main group.
     thread_groups: Once<[Root; 2]>,
-    /// By [`OutOfMemory`].
-    out_of_memory_errors: Once<[&'static RootCell; 2]>,
-    can_throw: AtomicBool,
+    preallocated: Once<Preallocated>,
 }
 
 /// What the VM uses too often to look up by name.
@@ -45,12 +43,6 @@ pub struct Known {
     pub thread_interrupted: Offset<bool>,
     /// The address of a live thread's signal; zero tells the library that it is not alive.
     pub thread_signal: Offset<i64>,
-}
-
-#[derive(Clone, Copy)]
-pub enum OutOfMemory {
-    Heap,
-    ArraySize,
 }
 
 fn ready<T>(part: &Once<T>) -> &T {
@@ -90,12 +82,11 @@ impl Universe {
 
     /// Whether the library is far enough to construct an exception.
     pub fn can_throw(&self) -> bool {
-        self.can_throw.load(Relaxed)
+        self.preallocated.is_completed()
     }
 
-    pub fn out_of_memory_error(&self, t: &Thread, kind: OutOfMemory) -> Obj {
-        let error = self.out_of_memory_errors.get().and_then(|errors| errors[kind as usize].get(t));
-        error.unwrap_or_else(|| crate::log::fail(format_args!("the Java heap is too small to start in; raise -Xmx")))
+    pub fn preallocated(&self) -> &Preallocated {
+        self.preallocated.get().unwrap_or_else(|| crate::log::fail(format_args!("the Java heap is too small to start in; raise -Xmx")))
     }
 
     /// Makes the first classes, and this thread's `java.lang.Thread`.
@@ -119,7 +110,6 @@ impl Universe {
         self.attach(t, "main")?;
         set_unsafe_constants(t)?;
         self.preallocate_errors(t)?;
-        self.can_throw.store(true, Relaxed);
         Ok(())
     }
 
@@ -145,7 +135,7 @@ impl Universe {
             string,
             cloneable: self.array_supertypes().1[0],
             error: t.boot_class(throws::ERROR)?,
-            stack_overflow_error: t.boot_class("java/lang/StackOverflowError")?,
+            stack_overflow_error: t.boot_class(throws::STACK_OVERFLOW)?,
             string_value: Offset::of(string, "value"),
             string_coder: Offset::of(string, "coder"),
             throwable_backtrace: Offset::of(throwable, "backtrace"),
@@ -197,14 +187,8 @@ impl Universe {
 
     fn preallocate_errors(&self, t: &mut Thread) -> Result<()> {
         self.known().stack_overflow_error.initialize(t)?;
-        let class = t.boot_class(throws::OUT_OF_MEMORY)?;
-        let mut make = |message| {
-            let (error, message) = (t.new_instance(class)?, t.new_string(message)?);
-            error.set(t, "detailMessage", Some(message));
-            Ok(Root::new(t, error).leak())
-        };
-        let errors = [make("Java heap space")?, make("Requested array size exceeds VM limit")?];
-        self.out_of_memory_errors.call_once(|| errors);
+        let preallocated = Preallocated::create(t)?;
+        self.preallocated.call_once(|| preallocated);
         Ok(())
     }
 }

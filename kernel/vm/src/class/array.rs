@@ -26,7 +26,7 @@ impl Class {
     }
 
     pub fn create_primitive_array(t: &mut Thread, element: JavaType) -> Result<ClassRef> {
-        Ok(Loader::boot().record(Self::new_array(t, Type::Primitive(element), Some(1), &[])?))
+        Loader::boot().record(Self::new_array(t, Type::Primitive(element), Some(1), &[])?).map_err(|error| error.throw(t))
     }
 
     fn new_array(t: &mut Thread, element: Type, depth: Option<usize>, covariant: &[ClassRef]) -> Result<ClassRef> {
@@ -37,19 +37,20 @@ impl Class {
             Type::Class(class) => (ShapeKind::ObjectArray, Some(class)),
         };
         let element_shift = element.java_type().size().trailing_zeros() as u8;
-        let shape = Shape { kind, element_shift, size: 0, references: Vec::new().leak() };
+        let shape = Shape { kind, element_shift, has_instances: false.into(), size: 0, references: Vec::new().leak() };
         let visibility = element_class.map_or(Access::PUBLIC, |class| class.access & Access::PUBLIC);
         let access = visibility | Access::ABSTRACT | Access::FINAL;
         let loader = element_class.map_or(Loader::boot(), |class| class.loader);
+        let domain = element_class.map_or(loader.domain, |class| class.domain);
         let (object, interfaces) = vm().universe.array_supertypes();
         let class = Self {
             check_offset: Self::check_offset_for(depth),
             element: element_class,
             element_type: element.java_type(),
             state: (State::Initialized as u8).into(),
-            ..Self::new(name.leak(), access, loader, shape, Some(object), interfaces.into())
+            ..Self::new(domain.keep_slice(name), access, loader, domain, shape, Some(object), interfaces.into())
         };
-        let class = class.leak_with_vtable(0);
+        let class = class.place_with_vtable(0);
         class.record_supertypes([class, object].into_iter().chain(interfaces).chain(covariant.iter().copied()));
         class.publish(t)?;
         Ok(class)

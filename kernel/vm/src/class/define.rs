@@ -1,13 +1,14 @@
 //! From bytes to a loaded class (JVMS 5.3.5).
 
 use super::{
+    Domain, DomainRef, Lifetime,
     dispatch::{InterfaceTable, may_take_vtable_slot},
     dotted,
     field::Layout,
     model::{Members, Source},
 };
-use crate::{prelude::*, vm::leak};
-use alloc::alloc::{Layout as Block, alloc_zeroed, handle_alloc_error};
+use crate::prelude::*;
+use alloc::alloc::{Layout as Block, alloc_zeroed, dealloc, handle_alloc_error};
 use core::sync::atomic::AtomicU32;
 use hotplate_classfile::{ClassFile, FormatError};
 use hotplate_heap::{HEADER_SIZE, Shape, ShapeKind};
@@ -21,6 +22,8 @@ pub struct Definition<'a> {
     /// For the log.
     pub source: Option<String>,
     pub hidden: bool,
+    /// For a hidden class that may be unloaded before its loader is.
+    pub weak: bool,
     /// For a hidden class that joins a nest.
     pub nest_host: Option<ClassRef>,
     pub class_data: Option<Obj>,
@@ -31,6 +34,22 @@ pub struct Definition<'a> {
 struct Supertypes {
     superclass: Option<ClassRef>,
     interfaces: Box<[ClassRef]>,
+}
+
+/// A class's memory, for its domain to free.
+struct Placed {
+    class: *mut Class,
+    block: Block,
+}
+
+impl Drop for Placed {
+    fn drop(&mut self) {
+        // SAFETY: `place_with_vtable` allocated the block and wrote the class.
+        unsafe {
+            self.class.drop_in_place();
+            dealloc(self.class.cast(), self.block);
+        }
+    }
 }
 
 impl Loader {
@@ -46,14 +65,19 @@ impl Loader {
             let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
             return Err(t.throw(throws::SECURITY, message));
         }
-        let class = self.build(t, file, &definition)?;
+        vm().classes.metaspace.make_room(t)?;
+        let own_domain = definition.weak.then(|| Domain::create(Lifetime::Classes));
+        let domain = own_domain.as_ref().map_or(self.domain, |pin| pin.0);
+        domain.need(self.domain);
+        let class = self.build(t, domain, file, bytes.len(), &definition)?;
         class.check_supertypes(t)?;
         class.publish(t)?;
+        t.hold_class(class);
         if let Some(mirror) = class.mirror_cell.as_handle().filter(|_| !definition.from_image) {
             mirror.set(t, "vmProtectionDomain", definition.protection_domain);
             mirror.set(t, "classData", definition.class_data);
         }
-        let winner = if class.is_hidden { class } else { self.record(class) };
+        let winner = if class.is_hidden { class } else { self.record(class).map_err(|error| error.throw(t))? };
         if winner != class && !definition.from_image {
             let loader = self.description(t);
             let place = class.whereabouts(t);
@@ -64,15 +88,15 @@ impl Loader {
         Ok(winner)
     }
 
-    fn build(&'static self, t: &mut Thread, file: ClassFile, definition: &Definition) -> Result<ClassRef> {
+    fn build(&'static self, t: &mut Thread, domain: DomainRef, file: ClassFile, file_size: usize, definition: &Definition) -> Result<ClassRef> {
         let ClassFile { version, pool, access, this_class, super_class, interfaces, fields, methods, attributes } = file;
         let resolved = (0..pool.len()).map(|_| AtomicU32::new(0)).collect();
-        let source = leak(Source { pool, version, this_class, interfaces, attributes, resolved });
+        let source = domain.keep(Source { pool, version, this_class, interfaces, attributes, resolved });
         let pool = &source.pool;
         let mut name = pool.class_name(this_class);
         if definition.hidden {
             let number = vm().classes.hidden_count.fetch_add(1, Relaxed);
-            name = [definition.name.unwrap_or(name), format!("+{number:#018x}").as_bytes()].concat().leak();
+            name = domain.keep_slice([definition.name.unwrap_or(name), format!("+{number:#018x}").as_bytes()].concat());
         }
         let Supertypes { superclass, interfaces } = self.load_supertypes(t, name, source, super_class)?;
 
@@ -88,10 +112,11 @@ impl Loader {
                 method.code.as_ref().is_none_or(|code| code.bytes.len() > 1)
             }),
             source: Some(source),
-            ..Class::new(name, access, self, instance_shape(boot_name, superclass, &layout), superclass, interfaces)
+            file_size: file_size as u32,
+            ..Class::new(name, access, self, domain, instance_shape(domain, boot_name, superclass, &layout), superclass, interfaces)
         };
         let new_slots = methods.iter().filter(|method| !is_interface && may_take_vtable_slot(method.access)).count();
-        let class = class.leak_with_vtable(new_slots);
+        let class = class.place_with_vtable(new_slots);
 
         let mut methods: Box<[Method]> = methods.into_iter().map(|info| Method::declare(class, info)).collect();
         if !is_interface {
@@ -101,6 +126,7 @@ impl Loader {
         class.record_supertypes(class.ancestors().chain(class.all_interfaces.iter().copied()));
         source.resolved[this_class.index()].store(class.address(), Relaxed);
         if let Some(host) = definition.nest_host {
+            domain.need(host.domain);
             class.nest_host.call_once(|| host);
         }
         Ok(class)
@@ -131,7 +157,7 @@ fn throw_format_error(t: &mut Thread, error: &FormatError, name: Option<&[u8]>) 
     t.throw(class, error.message(&name.map_or("<Unknown>".into(), text)))
 }
 
-fn instance_shape(boot_name: Option<&[u8]>, superclass: Option<ClassRef>, layout: &Layout) -> Shape {
+fn instance_shape(domain: DomainRef, boot_name: Option<&[u8]>, superclass: Option<ClassRef>, layout: &Layout) -> Shape {
     let kind = match boot_name {
         Some(b"java/lang/Class") => ShapeKind::Mirror,
         Some(b"java/lang/ref/SoftReference") => ShapeKind::SoftReference,
@@ -141,8 +167,8 @@ fn instance_shape(boot_name: Option<&[u8]>, superclass: Option<ClassRef>, layout
         _ => superclass.map_or(ShapeKind::Instance, |superclass| superclass.shape.kind),
     };
     let inherited = superclass.map_or(&[][..], |superclass| superclass.shape.references);
-    let references = inherited.iter().copied().chain(layout.instance_references()).collect::<Vec<_>>().leak();
-    Shape { kind, element_shift: 0, size: layout.instance_end.max(HEADER_SIZE).next_multiple_of(8), references }
+    let references = domain.keep_slice(inherited.iter().copied().chain(layout.instance_references()).collect());
+    Shape { kind, element_shift: 0, has_instances: false.into(), size: layout.instance_end.max(HEADER_SIZE).next_multiple_of(8), references }
 }
 
 impl Class {
@@ -150,6 +176,7 @@ impl Class {
         name: &'static [u8],
         access: Access,
         loader: LoaderRef,
+        domain: DomainRef,
         shape: Shape,
         superclass: Option<ClassRef>,
         interfaces: Box<[ClassRef]>,
@@ -165,7 +192,7 @@ impl Class {
             check_offset: 0,
             supertypes: core::array::from_fn(|_| AtomicU32::new(0)),
             secondaries: AtomicU32::new(0),
-            itable: InterfaceTable::empty(),
+            itable: InterfaceTable::empty(domain),
             mirror_cell: Default::default(),
             element: None,
             element_type: JavaType::Void,
@@ -174,7 +201,9 @@ impl Class {
             access,
             is_hidden: false,
             has_finalizer: false,
+            file_size: 0,
             loader,
+            domain,
             superclass,
             interfaces,
             all_interfaces: all_interfaces.into(),
@@ -190,16 +219,17 @@ impl Class {
     }
 
     /// Gives the class its address, with a copy of its superclass's vtable behind it and room for more slots.
-    pub(super) fn leak_with_vtable(self, new_slots: usize) -> ClassRef {
+    pub(super) fn place_with_vtable(self, new_slots: usize) -> ClassRef {
         let inherited = self.superclass.map_or(&[][..], Self::vtable);
         let size = size_of::<Self>() + 4 * (inherited.len() + new_slots);
         let block = Block::from_size_align(size, align_of::<Self>()).expect("a vtable is small");
-        // SAFETY: the block has room for the class and the slots, and is never freed.
+        // SAFETY: the block has room for the class and the slots, and lasts as long as the domain.
         unsafe {
             let class = alloc_zeroed(block).cast::<Self>();
             if class.is_null() {
                 handle_alloc_error(block);
             }
+            self.domain.keep(Placed { class, block });
             class.write(self);
             class.add(1).cast::<AtomicU32>().copy_from_nonoverlapping(inherited.as_ptr(), inherited.len());
             &*class
@@ -244,7 +274,9 @@ impl Class {
 
     /// Enters the class in the hierarchy and gives it a mirror. No instance can exist before this returns.
     pub(super) fn publish(&'static self, t: &mut Thread) -> Result<()> {
+        self.domain.add_class(self);
         vm().classes.all.lock().push(self);
+        vm().classes.metaspace.used.fetch_add(self.metadata_size(), Relaxed);
         if !self.is_array() {
             for parent in self.superclass.iter().filter(|_| !self.is_interface()).chain(&self.interfaces) {
                 parent.subtypes.lock().push(self);

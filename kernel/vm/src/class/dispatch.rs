@@ -3,7 +3,7 @@
 //! A class's methods have slots in the vtable. An interface's have selectors, and each class keeps a table from
 //! selector to method that is filled as calls miss in it, so loading a class costs nothing for its interfaces.
 
-use super::LinkError;
+use super::{Domain, LinkError};
 use crate::{
     prelude::*,
     vm::{address_of, at_address},
@@ -27,6 +27,7 @@ pub enum SelectError {
     Abstract,
     Conflict(MethodRef, MethodRef),
     NotPublic(MethodRef),
+    Constraint(LinkError),
 }
 
 impl SelectError {
@@ -48,6 +49,7 @@ impl SelectError {
             Self::Conflict(one, other) => {
                 t.throw(throws::INCOMPATIBLE_CLASS_CHANGE, format_args!("Conflicting default methods: {one} {other}"))
             }
+            Self::Constraint(error) => error.throw(t),
             Self::NotPublic(method) => t.throw(throws::ILLEGAL_ACCESS_ERROR, method.quoted()),
         }
     }
@@ -58,12 +60,12 @@ impl SelectError {
 pub(super) struct InterfaceTable(AtomicU32);
 
 impl InterfaceTable {
-    pub fn empty() -> Self {
-        Self(AtomicU32::new(Self::allocate(1, &[]).expect("nothing collides")))
+    pub fn empty(domain: &Domain) -> Self {
+        Self(AtomicU32::new(Self::allocate(domain, 1, &[]).expect("nothing collides")))
     }
 
     /// None if two entries collide at this size.
-    fn allocate(size: usize, entries: &[u64]) -> Option<u32> {
+    fn allocate(domain: &Domain, size: usize, entries: &[u64]) -> Option<u32> {
         let mut words = alloc::vec![0; 1 + size];
         words[0] = (size as u64 - 1) * 8;
         for &entry in entries {
@@ -71,15 +73,15 @@ impl InterfaceTable {
                 return None;
             }
         }
-        Some(address_of(&words.leak()[0]))
+        Some(address_of(&domain.keep_slice(words)[0]))
     }
 
     fn index(entry: u64, size: usize) -> usize {
         (entry as u32 as usize / 8) % size
     }
 
-    /// Writers hold the lock of the selectors. Readers take none, so an outgrown table is never freed.
-    fn insert(&self, selector: u32, method: MethodRef) {
+    /// Writers hold the lock of the selectors. Readers take none, so an outgrown table stays.
+    fn insert(&self, domain: &Domain, selector: u32, method: MethodRef) {
         let entry = u64::from(method.address()) << 32 | u64::from(selector);
         let words = self.0.load(Acquire) as usize as *const AtomicU64;
         // SAFETY: `allocate` made this table.
@@ -87,7 +89,7 @@ impl InterfaceTable {
         match slots[Self::index(entry, slots.len())].compare_exchange(0, entry, Release, Relaxed) {
             Err(other) if other != entry => {
                 let entries: Vec<u64> = slots.iter().map(|s| s.load(Relaxed)).filter(|&e| e != 0).chain([entry]).collect();
-                let table = (1..).find_map(|doublings| Self::allocate(slots.len() << doublings, &entries));
+                let table = (1..).find_map(|doublings| Self::allocate(domain, slots.len() << doublings, &entries));
                 self.0.store(table.expect("distinct selectors part at some size"), Release);
             }
             _ => {}
@@ -130,7 +132,7 @@ impl Method {
 impl Class {
     pub(super) fn vtable(&self) -> &[AtomicU32] {
         let first = (self.address() as usize + Self::VTABLE as usize) as *const AtomicU32;
-        // SAFETY: `leak_with_vtable` left room for every slot.
+        // SAFETY: `place_with_vtable` left room for every slot.
         unsafe { slice::from_raw_parts(first, self.vtable_length.load(Relaxed) as usize) }
     }
 
@@ -154,6 +156,7 @@ impl Class {
                     let message = format!("class {self} overrides final method {old}{}", text(old.descriptor));
                     return Err(LinkError::new(throws::INCOMPATIBLE_CLASS_CHANGE, message));
                 }
+                vm().classes.constraints.impose(self.loader, old.holder.loader, method.descriptor)?;
                 self.vtable()[index].store(method.address(), Relaxed);
                 // A method that widens a package's own needs a new slot too, for subclasses in other packages.
                 if old.is_inherited_everywhere() || !method.is_inherited_everywhere() {
@@ -177,6 +180,10 @@ impl Class {
             0 => declared,
             offset => self.vtable_method((offset - Self::VTABLE as u32) as usize / 4),
         };
+        if declared.holder.is_interface() {
+            let (constraints, loader) = (&vm().classes.constraints, selected.holder.loader);
+            constraints.impose(declared.holder.loader, loader, declared.descriptor).map_err(SelectError::Constraint)?;
+        }
         if selected.is_abstract() { Err(SelectError::Abstract) } else { Ok(selected) }
     }
 
@@ -207,7 +214,7 @@ impl Class {
     pub fn fill_interface_table(&'static self, selector: u32) -> Option<MethodRef> {
         let method = self.select(Method::with_selector(selector)).ok()?;
         let _writer = vm().classes.selectors.lock();
-        self.itable.insert(selector, method);
+        self.itable.insert(self.domain, selector, method);
         Some(method)
     }
 }

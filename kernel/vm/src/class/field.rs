@@ -13,6 +13,7 @@ const INJECTED: &[(&[u8], &[u8], &[u8])] = &[
     (b"java/lang/Class", b"vmSigners", b"Ljava/lang/Object;"),
     (b"java/lang/ClassLoader", b"vmLoader", b"I"),
     (b"java/lang/Module", b"vmModule", b"I"),
+    (b"java/lang/Throwable", b"vmClasses", b"Ljava/lang/Object;"),
     (b"java/lang/invoke/MemberName", b"vmTarget", b"I"),
 ];
 

@@ -9,7 +9,7 @@ pub(super) struct Initialization {
     /// The lock word of the thread that is initializing the class, or zero.
     owner: AtomicU32,
     /// What later uses of an erroneous class give as their cause.
-    failure: spin::Once<Root>,
+    failure: spin::Once<&'static crate::object::RootCell>,
 }
 
 impl Class {
@@ -53,8 +53,8 @@ impl Class {
             return result;
         }
         let message = format!("Could not initialize class {self}");
-        Err(match self.initialization.failure.get() {
-            Some(cause) => t.throw_with_cause(throws::NO_CLASS_DEF_FOUND, message, **cause),
+        Err(match self.initialization.failure.get().and_then(|cause| cause.get(t)) {
+            Some(cause) => t.throw_with_cause(throws::NO_CLASS_DEF_FOUND, message, cause),
             None => t.throw(throws::NO_CLASS_DEF_FOUND, message),
         })
     }
@@ -72,7 +72,7 @@ impl Class {
         self.advance_to(State::Erroneous);
         let exception = t.catch(thrown);
         match describe_failure(t, exception) {
-            Ok(cause) => drop(self.initialization.failure.call_once(|| Root::new(t, cause))),
+            Ok(cause) => drop(self.initialization.failure.call_once(|| self.domain.keep_object(t, Some(cause)))),
             Err(thrown) => drop(t.catch(thrown)),
         }
         if exception.is_instance_of(t, vm().universe.known().error) {
@@ -98,8 +98,6 @@ fn describe_failure(t: &mut Thread, exception: Obj) -> Result<Obj> {
     let thread = t.name();
     let message = t.new_string(&format!("Exception {}{message} [in thread \"{thread}\"]", exception.class(t)))?;
     let error = t.construct(throws::EXCEPTION_IN_INITIALIZER, "(Ljava/lang/String;)V", &[message.into()])?;
-    let known = vm().universe.known();
-    error.set(t, known.throwable_backtrace, exception.get(t, known.throwable_backtrace));
-    error.set(t, known.throwable_depth, exception.get(t, known.throwable_depth));
+    crate::exception::share_backtrace(t, exception, error);
     Ok(error)
 }

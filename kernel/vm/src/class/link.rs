@@ -94,7 +94,7 @@ impl Field {
             let expected = if as_static { "static" } else { "non-static" };
             return incompatible(format!("Expected {expected} field {named}.{}", text(self.name)));
         }
-        Ok(())
+        accessor.map_or(Ok(()), |accessor| vm().classes.constraints.impose(accessor.loader, self.holder.loader, self.descriptor))
     }
 
     pub fn check_store(&self, writer: MethodRef) -> Linked<()> {
@@ -126,6 +126,9 @@ impl Method {
         if self.is_static() != (kind == InvokeKind::Static) {
             let expected = if self.is_static() { "Expecting non-static" } else { "Expected static" };
             return incompatible(format!("{expected} method {}", self.quoted()));
+        }
+        if let Some(accessor) = accessor {
+            vm().classes.constraints.impose(accessor.loader, self.holder.loader, self.descriptor)?;
         }
         match kind {
             InvokeKind::Special => self.select_special(accessor, named).map(CallTarget::direct),

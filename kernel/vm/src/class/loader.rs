@@ -1,6 +1,6 @@
 //! Class loaders: which class a name means to each, and how to ask when that is not known yet.
 
-use super::{Definition, Module, Package, Type, jdk_image::JdkImage};
+use super::{Definition, Domain, DomainRef, Lifetime, LinkError, constraints::Constraints, unload::Metaspace, Module, Package, Type, jdk_image::JdkImage};
 use crate::{
     object::RootCell,
     prelude::*,
@@ -19,8 +19,8 @@ pub type LoaderRef = &'static Loader;
 const PLATFORM_LOADER: &[u8] = b"jdk/internal/loader/ClassLoaders$PlatformClassLoader";
 pub const MAX_DIMENSIONS: usize = 255;
 
-#[derive(Default)]
 pub struct Loader {
+    pub domain: DomainRef,
     /// None for the boot loader.
     object: Option<&'static RootCell>,
     /// The classes that it has defined or been asked for.
@@ -35,30 +35,42 @@ pub struct Classes {
     pub image: JdkImage,
     /// Every class, in the order of creation.
     pub all: Mutex<Vec<ClassRef>>,
-    /// Interface methods, by selector.
+    /// All but the boot loader, and all but its domain.
+    pub(super) loaders: Mutex<Vec<LoaderRef>>,
+    pub domains: Mutex<Vec<DomainRef>>,
+    pub metaspace: Metaspace,
+    pub(super) constraints: Constraints,
+    /// Interface methods, by selector. That of an unloaded method is never asked for again.
     pub(super) selectors: Mutex<Vec<MethodRef>>,
     pub(super) secondary_count: AtomicUsize,
     pub(super) hidden_count: AtomicU32,
-    /// Held while a `ClassLoader` gets its record.
-    new_loader: Mutex<()>,
 }
 
 impl Classes {
     pub fn new(java_home: &str) -> Self {
+        let domain = leak(Domain::permanent());
         Self {
-            boot_loader: Loader::default(),
-            java_base: Module::named("java.base".into(), false),
+            boot_loader: Loader::new(domain, None),
+            java_base: Module::new(domain, Some("java.base".into()), false),
             image: JdkImage::open(java_home),
             all: Mutex::default(),
             selectors: Mutex::default(),
             secondary_count: AtomicUsize::new(0),
             hidden_count: AtomicU32::new(0),
-            new_loader: Mutex::default(),
+            loaders: Mutex::default(),
+            domains: Mutex::default(),
+            metaspace: Metaspace::default(),
+            constraints: Constraints::default(),
         }
     }
 }
 
 impl Loader {
+    fn new(domain: DomainRef, object: Option<&'static RootCell>) -> Self {
+        let unnamed_module = Module::new(domain, None, false);
+        Self { domain, object, classes: Mutex::default(), packages: Mutex::default(), unnamed_module }
+    }
+
     pub fn boot() -> LoaderRef {
         &vm().classes.boot_loader
     }
@@ -66,10 +78,13 @@ impl Loader {
     /// The record of a `java.lang.ClassLoader`; null is the boot loader.
     pub fn of(t: &Thread, object: Option<Obj>) -> LoaderRef {
         let Some(object) = object else { return Self::boot() };
-        let _alone = vm().classes.new_loader.lock();
+        let mut loaders = vm().classes.loaders.lock();
         match object.get::<u32>(t, "vmLoader") {
             0 => {
-                let loader = leak(Self { object: Some(Root::new(t, object).leak()), ..Self::default() });
+                let is_built_in = object.class(t).name.starts_with(b"jdk/internal/loader/ClassLoaders$") && object.class(t).loader.is_boot();
+                let domain = Domain::create(if is_built_in { Lifetime::Permanent } else { Lifetime::Classes }).0;
+                let loader = domain.keep(Self::new(domain, Some(domain.keep_anchor(t, object))));
+                loaders.push(loader);
                 object.set(t, "vmLoader", address_of(loader));
                 if let Some(module) = object.object(t, "unnamedModule") {
                     loader.unnamed_module.bind(t, module);
@@ -111,8 +126,9 @@ impl Loader {
     }
 
     /// Notes that `class`'s name means it here. If another thread was first, returns that one's class.
-    pub(super) fn record(&self, class: ClassRef) -> ClassRef {
-        self.classes.lock().entry(class.name).or_insert(class)
+    pub(super) fn record(&'static self, class: ClassRef) -> core::result::Result<ClassRef, LinkError> {
+        self.domain.need(class.domain);
+        vm().classes.constraints.admit(self, class, || *self.classes.lock().entry(class.name).or_insert(class))
     }
 
     /// Loads a class by its internal name. None if the boot loader lacks it; other loaders throw.
@@ -177,7 +193,7 @@ impl Loader {
         let is_parallel_capable = loader.object(t, "parallelLockMap").is_some();
         let mirror = if is_parallel_capable { ask(t) } else { t.synchronized(loader, ask) }?.object();
         let class = mirror.and_then(|mirror| mirror.mirrored_class(t)).filter(|class| class.name == name);
-        Ok(class.map(|class| self.record(class)))
+        class.map(|class| self.record(class)).transpose().map_err(|error| error.throw(t))
     }
 }
 

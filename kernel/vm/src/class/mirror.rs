@@ -9,7 +9,7 @@ use super::{LinkError, field::end_of};
 use crate::{
     object::Slot,
     prelude::*,
-    vm::{address_of, at_address, leak},
+    vm::{address_of, at_address},
 };
 use hotplate_classfile::Entry;
 use hotplate_heap::{MIRROR_SHAPE_OFFSET, Shape, ShapeKind};
@@ -95,8 +95,8 @@ impl Thread {
             Some((class, end)) => {
                 let statics = class.fields().iter().filter(|field| field.is_static() && field.ty == JavaType::Reference);
                 let references = class_class.shape.references.iter().copied().chain(statics.map(|field| field.offset));
-                let references = references.collect::<Vec<_>>().leak();
-                leak(Shape { kind: ShapeKind::Mirror, element_shift: 0, size: end.next_multiple_of(8), references })
+                let references = class.domain.keep_slice(references.collect());
+                class.domain.keep(Shape { kind: ShapeKind::Mirror, element_shift: 0, has_instances: false.into(), size: end.next_multiple_of(8), references })
             }
         };
         let mirror = self.allocate(class_class, shape.size as usize)?;

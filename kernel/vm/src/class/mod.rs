@@ -1,12 +1,14 @@
 //! Classes, from their bytes to their initialization, and the links between them.
 //!
-//! Metadata is never freed, so it is shared as `&'static`. Names are slices of their class's constant pool.
+//! Metadata is shared as `&'static`, and lasts as long as its [`Domain`]. Names are slices of their class's constant pool.
 
 mod access;
 mod array;
 mod jdk_image;
+mod constraints;
 mod define;
 mod dispatch;
+mod domain;
 mod field;
 mod initialize;
 mod link;
@@ -16,17 +18,20 @@ mod mirror;
 mod model;
 mod module;
 mod resolve;
+mod unload;
 mod verify;
 
 pub use define::Definition;
-pub use dispatch::{Dispatch, SelectError};
+pub use dispatch::Dispatch;
+pub use domain::{Domain, DomainRef, Lifetime};
+pub use unload::Unreached;
 pub use field::{Field, FieldRef};
 pub use jdk_image::JdkImage;
 pub use link::{CallTarget, LinkError};
 pub use loader::{Classes, Loader, LoaderRef, MAX_DIMENSIONS};
 pub use method::{Entry, Method, MethodFlags, MethodRef, source_name};
 pub use mirror::{MIRROR_CLASS_OFFSET, Type};
-pub use model::{Class, ClassRef, DISPLAY_DEPTH, Source, State};
+pub use model::{Class, ClassRef, Source, State};
 pub use module::{Module, ModuleRef, Package};
 
 use alloc::string::String;

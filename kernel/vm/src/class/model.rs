@@ -52,7 +52,9 @@ pub struct Class {
     pub access: Access,
     pub is_hidden: bool,
     pub has_finalizer: bool,
+    pub(super) file_size: u32,
     pub loader: LoaderRef,
+    pub domain: super::DomainRef,
     pub superclass: Option<ClassRef>,
     /// Those that it declares.
     pub interfaces: Box<[ClassRef]>,
@@ -150,6 +152,12 @@ impl Class {
         self.members.get().map_or(&[], |members| &members.methods)
     }
 
+    /// The bytes that its declaration takes. What the interpreter and the compiler add is not counted.
+    pub fn metadata_size(&self) -> usize {
+        let members = size_of_val(self.fields()) + size_of_val(self.methods());
+        size_of::<Self>() + size_of_val(self.vtable()) + members + self.file_size as usize
+    }
+
     /// This class, then its superclasses.
     pub fn ancestors(&'static self) -> impl Iterator<Item = ClassRef> {
         iter::successors(Some(self), |class| class.superclass)
@@ -219,7 +227,7 @@ impl Class {
             }
         }
         secondaries.push(0);
-        self.secondaries.store(address_of(&secondaries.leak()[0]), Relaxed);
+        self.secondaries.store(address_of(&self.domain.keep_slice(secondaries)[0]), Relaxed);
     }
 
     /// The reverse of [`Self::record_supertypes`].

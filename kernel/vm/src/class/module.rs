@@ -7,8 +7,9 @@ use spin::Once;
 
 pub type ModuleRef = &'static Module;
 
-#[derive(Default)]
 pub struct Module {
+    /// Its loader's.
+    domain: super::DomainRef,
     /// None for a loader's unnamed module.
     pub name: Option<String>,
     pub version: Once<String>,
@@ -28,8 +29,9 @@ pub struct Package {
 }
 
 impl Module {
-    pub fn named(name: String, is_open: bool) -> Self {
-        Self { name: Some(name), is_open, ..Self::default() }
+    pub fn new(domain: super::DomainRef, name: Option<String>, is_open: bool) -> Self {
+        let (version, location, object) = (Once::new(), Once::new(), Once::new());
+        Self { domain, name, version, location, is_open, reads: Mutex::default(), reads_all_unnamed: false.into(), object }
     }
 
     /// None only early in the boot, for `java.base` and the boot loader's unnamed module.
@@ -39,7 +41,7 @@ impl Module {
 
     pub fn bind(&'static self, t: &Thread, object: Obj) {
         object.set(t, "vmModule", address_of(self));
-        let root = Root::new(t, object).leak();
+        let root = self.domain.keep_anchor(t, object);
         self.object.call_once(|| root);
     }
 
@@ -67,6 +69,13 @@ impl Package {
 }
 
 impl Loader {
+    pub(super) fn forget_unloaded_modules(&self) {
+        for package in self.packages.lock().values_mut() {
+            package.exported_to.retain(|module| module.domain.is_alive());
+            package.module.reads.lock().retain(|module| module.domain.is_alive());
+        }
+    }
+
     /// The named module that holds this package.
     pub fn module_of(&self, package: &[u8]) -> Option<ModuleRef> {
         let java_base = &vm().classes.java_base;

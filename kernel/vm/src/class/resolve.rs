@@ -89,7 +89,7 @@ impl Source {
             Entry::String(text) => Some(t.intern_modified(self.pool.utf8(text))?),
             _ => invoke::resolve_constant(t, self, index)?,
         };
-        let cell = object.map_or_else(|| crate::vm::leak(RootCell::default()), |object| Root::new(t, object).leak());
+        let cell = self.class().domain.keep_object(t, object);
         // SAFETY: these entries resolve to cells.
         Ok(unsafe { self.cache(index, cell) })
     }

@@ -8,16 +8,18 @@ use super::{
     queries::Queries,
     stubs::CompiledStubs,
 };
-use crate::{prelude::*, thread, vm::address_of, vm::leak};
-use core::time::Duration;
-use hotplate_code::{BlobKind, Full};
-use hotplate_jit::{Bailout, Compiled, DebugInfo, Features, MethodId, Task};
+use crate::{class::{Domain, DomainRef, Lifetime}, prelude::*, thread, vm::address_of};
+use core::ptr;
+use hotplate_code::{BlobKind, CodeBuffer, Full};
+use hotplate_jit::{Assumption, Bailout, Compiled, DebugInfo, Features, MethodId, Task};
 use hotplate_platform::{CpuFeatures, sync::MutexGuard};
 
 /// The compiler recurses as it inlines.
 const STACK_SIZE: usize = 2 << 20;
 /// The part of the code cache that is kept for adapters and signature handlers, which the VM cannot do without.
 const RESERVE: u32 = 256 << 10;
+/// Each frees half of the compiled code.
+const MAX_EVICTIONS: usize = 3;
 /// Unpacked frames take their room from what the stack bang has left for Rust.
 const MAX_UNPACKED_SIZE: usize = thread::STACK_BANG / 4;
 
@@ -31,6 +33,10 @@ pub struct Queue {
 impl Queue {
     pub fn has(&self, method: MethodRef) -> bool {
         self.units.iter().any(|unit| unit.method == method)
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Unit) -> bool) {
+        self.units.retain(keep);
     }
 
     /// The interpreter goes on counting while a method waits.
@@ -80,19 +86,28 @@ fn serve(t: &mut Thread) {
             t.blocked(|| platform().wait(&compiler.requests, seen, None));
             continue;
         };
+        let pin = Domain::create(Lifetime::Code);
+        pin.0.need(unit.method.holder.domain);
         if compiler.is_on.load(Acquire)
-            && let Err(Bailout(cause)) = compile(t, unit)
+            && let Err(Bailout(cause)) = compile(t, unit, pin.0)
         {
             log!(Jit, "gave up on {unit}: {cause}");
             compiler.state.lock().records.of(unit.method).refused.push(unit.osr);
         }
-        compiler.state.lock().queue.units.retain(|&other| other != unit);
+        let mut state = compiler.state.lock();
+        state.queue.units.retain(|&other| other != unit);
+        let (domain, is_used) = (pin.0, state.all_code.last().is_some_and(|code| ptr::eq(code.domain, pin.0)));
+        drop((state, pin));
+        if !is_used {
+            // SAFETY: nothing was published that could lead to it.
+            unsafe { Domain::free_where(|other| ptr::eq(other, domain)) };
+        }
         compiler.completions.fetch_add(1, Release);
         platform().wake(&compiler.completions, u32::MAX);
     }
 }
 
-fn compile(t: &mut Thread, unit: Unit) -> core::result::Result<(), Bailout> {
+fn compile(t: &mut Thread, unit: Unit, domain: DomainRef) -> core::result::Result<(), Bailout> {
     let start = platform().monotonic_time();
     let CpuFeatures { sse4_2, popcnt, lzcnt, bmi, avx2, fma } = platform().cpu_features();
     let task = Task {
@@ -101,13 +116,23 @@ fn compile(t: &mut Thread, unit: Unit) -> core::result::Result<(), Bailout> {
         inline: vm().config.flags.inline,
         features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma },
     };
-    let (compiled, constants) = Queries::while_blocked(t, unit.method, |queries| hotplate_jit::compile(queries, task));
-    let compiled = compiled?;
+    let compiled = Queries::while_blocked(t, unit.method, domain, |queries| hotplate_jit::compile(queries, task))?;
     if unpacked_size(&compiled.debug) > MAX_UNPACKED_SIZE {
         return Err(Bailout("its frames are too large to unpack"));
     }
-    if publish(t, unit, compiled, constants, platform().monotonic_time() - start).is_err() {
-        stop("the code cache is full");
+    let time = platform().monotonic_time() - start;
+    let Compiled { buffer, debug, assumptions, bytecode_size } = compiled;
+    let code = domain.keep(CompiledMethod::new(unit, debug, domain, vm().compiler.state.lock().epoch));
+    let mut published = publish(t, code, &buffer, &assumptions);
+    for _ in 0..MAX_EVICTIONS {
+        if published.is_err() {
+            super::reclaim::evict(t);
+            published = publish(t, code, &buffer, &assumptions);
+        }
+    }
+    if published.map_err(|Full| Bailout("it does not fit in the code cache"))? {
+        let (size, time) = (buffer.code_size(), time.as_micros());
+        log!(Jit, "compiled {unit} ({bytecode_size} bytes of bytecode, {size} of code, {time} us)");
     }
     Ok(())
 }
@@ -123,14 +148,9 @@ fn unpacked_size(debug: &DebugInfo) -> usize {
     debug.scopes.iter().map(size).max().unwrap_or(0)
 }
 
-/// Makes the code executable and enters it in its method, if its assumptions still hold.
-fn publish(
-    t: &Thread,
-    unit: Unit,
-    Compiled { buffer, debug, assumptions, bytecode_size }: Compiled,
-    constants: Vec<Root>,
-    time: Duration,
-) -> core::result::Result<(), Full> {
+/// Makes the code executable and enters it in its method. Returns false if its assumptions hold no longer.
+fn publish(t: &Thread, code: &'static CompiledMethod, buffer: &CodeBuffer, assumptions: &[Assumption]) -> core::result::Result<bool, Full> {
+    let unit = code.unit;
     let cache = &vm().code.cache;
     let usage = cache.usage();
     if usage.used + buffer.code_size() + RESERVE > usage.capacity {
@@ -140,19 +160,12 @@ fn publish(
     if !assumptions.iter().all(|&assumption| super::dependencies::watch(t, assumption)) {
         log!(Jit, "discarded {unit}: an assumption broke while it was compiled");
         policy::profile_again(unit.method, state.records.of(unit.method));
-        return Ok(());
+        return Ok(false);
     }
-    let code = leak(CompiledMethod::new(unit, debug, constants));
-    let blob = cache.install(BlobKind::Compiled, &format!("{}", unit.method), &buffer, address_of(code) as usize)?;
+    let blob = cache.install(BlobKind::Compiled, &format!("{}", unit.method), buffer, address_of(code) as usize)?;
     code.blob.call_once(|| blob);
-    log!(
-        Jit,
-        "compiled {unit} ({bytecode_size} bytes of bytecode, {} of code, {} us)",
-        buffer.code_size(),
-        time.as_micros()
-    );
     log!(CodeCache, "installed {blob}; {}K of {}K used", cache.usage().used >> 10, usage.capacity >> 10);
-    state.dependencies.add(code, &assumptions);
+    state.dependencies.add(code, assumptions);
     state.make_entrant(code);
-    Ok(())
+    Ok(true)
 }

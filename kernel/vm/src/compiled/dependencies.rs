@@ -44,6 +44,16 @@ impl Dependencies {
         }
     }
 
+    pub fn retain_contexts(&mut self, keep: impl Fn(ClassId) -> bool) {
+        self.on_classes.retain(|&class, _| keep(class));
+    }
+
+    pub fn retain_code(&mut self, keep: impl Fn(&CompiledMethod) -> bool) {
+        for dependents in self.on_classes.values_mut().chain([&mut self.on_call_sites]) {
+            dependents.retain(|(_, code)| keep(code));
+        }
+    }
+
     fn broken_by(&self, new: ClassRef) -> Vec<&'static CompiledMethod> {
         let dependents = supertypes(new).filter_map(|class| self.on_classes.get(&ClassId(class.address()))).flatten();
         still_valid(dependents.filter(|(assumption, _)| match *assumption {

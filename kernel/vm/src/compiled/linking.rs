@@ -9,7 +9,7 @@ use crate::{
     class::{CallTarget, Dispatch, Entry},
     prelude::*,
     stubs::{Convention, Emit, RuntimeCall, Saving},
-    vm::{address_of, at_address, leak},
+    vm::{address_of, at_address},
 };
 use core::{mem::offset_of, sync::atomic::AtomicU32};
 use hotplate_asm::prelude::*;
@@ -101,7 +101,7 @@ impl UnlinkedCall {
     pub const APPENDIX: i32 = offset_of!(Self, appendix) as i32;
 
     /// Returns the cell's address.
-    pub(super) fn new_cell(caller: MethodRef, bci: Bci) -> u32 {
+    pub(super) fn new_cell(domain: &crate::class::Domain, caller: MethodRef, bci: Bci) -> u32 {
         let (stubs, (kind, index)) = (&vm().compiler.stubs().linking, caller.invoke_operand(bci));
         let is_polymorphic = || {
             let member = caller.pool().member(index);
@@ -115,7 +115,7 @@ impl UnlinkedCall {
             InvokeKind::Virtual | InvokeKind::Interface => stubs.resolve_virtual,
         });
         let [cell, target, appendix] = Default::default();
-        let call = leak(Self { entry, cell, target, appendix, caller, bci });
+        let call = domain.keep(Self { entry, cell, target, appendix, caller, bci });
         call.cell.store(address_of(call), Release);
         address_of(&call.cell)
     }

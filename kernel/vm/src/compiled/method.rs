@@ -20,15 +20,16 @@ impl fmt::Display for Unit {
     }
 }
 
-/// It is never freed, and neither is its blob.
+/// Its domain keeps it, with the cells that its code and its debug information name.
 pub struct CompiledMethod {
     pub(super) unit: Unit,
     pub(super) blob: Once<CodeBlob>,
     debug: DebugInfo,
     /// An assumption has broken, so none of its frames may go on.
     pub(super) is_broken: AtomicBool,
-    /// The cells that the code and the debug information name.
-    _constants: Vec<Root>,
+    pub domain: crate::class::DomainRef,
+    /// The last epoch in which it was compiled or had a frame.
+    pub(super) last_seen: core::sync::atomic::AtomicU32,
 }
 
 pub fn method_of(id: MethodId) -> MethodRef {
@@ -37,13 +38,13 @@ pub fn method_of(id: MethodId) -> MethodRef {
 }
 
 impl CompiledMethod {
-    pub(super) fn new(unit: Unit, debug: DebugInfo, constants: Vec<Root>) -> Self {
-        Self { unit, blob: Once::new(), debug, is_broken: AtomicBool::new(false), _constants: constants }
+    pub(super) fn new(unit: Unit, debug: DebugInfo, domain: crate::class::DomainRef, epoch: u32) -> Self {
+        Self { unit, blob: Once::new(), debug, is_broken: AtomicBool::new(false), domain, last_seen: epoch.into() }
     }
 
     pub fn containing(pc: CodeAddr) -> Option<&'static Self> {
         let blob = vm().code.cache.find(pc).filter(|blob| blob.kind() == BlobKind::Compiled)?;
-        // SAFETY: the broker installs each compiled blob with its leaked owner.
+        // SAFETY: the broker installs each compiled blob with its owner, which outlives it.
         Some(unsafe { at_address(blob.owner() as u32) })
     }
 

@@ -13,10 +13,12 @@ pub mod linking;
 mod method;
 pub mod policy;
 mod queries;
+mod reclaim;
 mod record;
 pub mod stubs;
 
 pub use dependencies::{class_added, set_call_site_target};
+pub use reclaim::{forget_unloaded, sweep};
 pub use method::{CompiledMethod, method_of};
 
 use crate::map::Map;
@@ -28,7 +30,7 @@ use spin::Once;
 
 #[derive(Default)]
 pub struct Compiler {
-    /// From the end of start-up until the code cache is full.
+    /// From the end of start-up.
     is_on: AtomicBool,
     state: Mutex<State>,
     /// Change when a task is queued, and when one ends.
@@ -40,6 +42,12 @@ pub struct Compiler {
 
 #[derive(Default)]
 struct State {
+    /// Entrant or not.
+    all_code: Vec<&'static CompiledMethod>,
+    /// Whether some of that is not entrant.
+    has_retired_code: bool,
+    /// Counts the looks at the stacks.
+    epoch: u32,
     records: record::Records,
     queue: broker::Queue,
     dependencies: dependencies::Dependencies,
@@ -65,5 +73,11 @@ pub struct Transfers {
     /// From the capture of a frame until it is unpacked.
     in_progress: Option<deoptimization::VframeArray>,
     /// For a debugger. Its references are stale.
-    last: Option<deoptimization::VframeArray>,
+    last: core::cell::RefCell<Option<deoptimization::VframeArray>>,
+}
+
+impl Transfers {
+    fn forget_unloaded(&self) {
+        self.last.borrow_mut().take_if(|array| array.methods().any(|method| !method.holder.domain.is_alive()));
+    }
 }

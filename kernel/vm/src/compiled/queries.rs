@@ -1,7 +1,8 @@
 //! The compiler's view of the VM.
 //!
 //! The compiler's thread is blocked, so that no safepoint waits for it, and runs only for the moment that a query
-//! needs to touch an object. Metadata is never freed, and needs no such care.
+//! needs to touch an object. Metadata stays while the compilation's domain needs it, so whatever finds a class
+//! through a weak pointer does so while running, and notes the need.
 
 use super::{
     dependencies,
@@ -40,7 +41,8 @@ pub struct Queries<'a> {
     thread: RefCell<&'a mut Thread>,
     root: MethodRef,
     may_prune: bool,
-    constants: RefCell<Vec<Root>>,
+    domain: class::DomainRef,
+    constants: RefCell<Vec<&'static crate::object::RootCell>>,
 }
 
 pub fn class_of(id: ClassId) -> ClassRef {
@@ -108,14 +110,14 @@ fn loaded_class(context: ClassRef, name: &[u8]) -> Option<ClassRef> {
 }
 
 impl Queries<'_> {
-    /// Also returns the roots of the constants that `compile` has seen.
-    pub fn while_blocked<R>(t: &mut Thread, root: MethodRef, compile: impl FnOnce(&Queries) -> R) -> (R, Vec<Root>) {
+    /// `domain` gets the constants that `compile` sees.
+    pub fn while_blocked<R>(t: &mut Thread, root: MethodRef, domain: class::DomainRef, compile: impl FnOnce(&Queries) -> R) -> R {
         let may_prune = vm().compiler.state.lock().records.of(root).invalidations < SPECULATION_LIMIT;
-        let queries = Queries { thread: RefCell::new(t), root, may_prune, constants: RefCell::default() };
+        let queries = Queries { thread: RefCell::new(t), root, may_prune, domain, constants: RefCell::default() };
         vm().safepoints.leave();
         let result = compile(&queries);
         vm().safepoints.enter();
-        (result, queries.constants.into_inner())
+        result
     }
 
     fn running<R>(&self, query: impl FnOnce(&mut Thread) -> R) -> R {
@@ -129,14 +131,15 @@ impl Queries<'_> {
         if object.class(t) == vm().universe.known().class
             && let Some(class) = object.mirrored_class(t)
         {
+            self.domain.need(class.domain);
             return self.mirror(class_id(class));
         }
         let mut constants = self.constants.borrow_mut();
-        let index = constants.iter().position(|known| known.is(t, object)).unwrap_or_else(|| {
-            constants.push(Root::new(t, object));
+        let index = constants.iter().position(|known| known.oop() == object.oop(t)).unwrap_or_else(|| {
+            constants.push(self.domain.keep_object(t, Some(object)));
             constants.len() - 1
         });
-        ObjectId(constants[index].address())
+        ObjectId(address_of(constants[index]))
     }
 
     fn constant(&self, t: &Thread, value: Value) -> Constant {
@@ -171,7 +174,7 @@ impl Vm for Queries<'_> {
         // A class is verified when it is linked.
         let may_inline = method.holder.state() != State::Loaded && !method.runs_privileged_action();
         let calls = method.interpreted.calls.count();
-        let code = vm().compiler.state.lock().records.code(Unit { method, osr: None });
+        let code = vm().compiler.state.lock().records.code(Unit { method, osr: None }).map(|code| code.blob().instructions());
         MethodInfo {
             holder: class_id(method.holder),
             name: method.name,
@@ -182,7 +185,7 @@ impl Vm for Queries<'_> {
             force_inline: may_inline && method.flags.contains(MethodFlags::FORCE_INLINE),
             dont_inline: !may_inline || method.flags.contains(MethodFlags::DONT_INLINE),
             invocations: profile(method_id(method)).map_or(0, |_| calls.try_into().unwrap_or(u32::MAX)),
-            compiled_size: code.map(|code| code.blob().instructions()).map(|range| range.end - range.start),
+            compiled_size: code.map(|range| range.end - range.start),
         }
     }
 
@@ -282,7 +285,7 @@ impl Vm for Queries<'_> {
     }
 
     fn call_cell(&self, method: MethodId, bci: Bci) -> u32 {
-        UnlinkedCall::new_cell(method_of(method), bci)
+        UnlinkedCall::new_cell(self.domain, method_of(method), bci)
     }
 
     fn select(&self, receiver: ClassId, declared: MethodId) -> Option<MethodId> {
@@ -290,7 +293,8 @@ impl Vm for Queries<'_> {
     }
 
     fn unique_method(&self, context: ClassId, declared: MethodId) -> Option<MethodId> {
-        dependencies::unique_method(class_of(context), method_of(declared)).map(method_id)
+        let find = || dependencies::unique_method(class_of(context), method_of(declared));
+        self.running(|_| find().inspect(|method| self.domain.need(method.holder.domain))).map(method_id)
     }
 
     fn has_subclasses(&self, class: ClassId) -> bool {
@@ -342,12 +346,13 @@ impl Vm for Queries<'_> {
         let Some(seen) = profile(method).and_then(|prepared| prepared.type_profile(bci)) else {
             return TypeProfile::default();
         };
-        let row = |index: usize| match seen.classes[index].load(Relaxed) {
-            0 => None,
-            class => Some((ClassId(class), seen.counts[index].load(Relaxed))),
+        let row = |index: usize| {
+            let class = Some(ClassId(seen.classes[index].load(Relaxed))).filter(|class| class.0 != 0)?;
+            self.domain.need(class_of(class).domain);
+            Some((class, seen.counts[index].load(Relaxed)))
         };
         TypeProfile {
-            classes: [row(0), row(1)],
+            classes: self.running(|_| [row(0), row(1)]),
             others: seen.others.load(Relaxed),
             null_seen: seen.null_seen.load(Relaxed) != 0,
         }

@@ -44,6 +44,10 @@ impl Records {
         self.0.entry(method.address()).or_default()
     }
 
+    pub fn retain(&mut self, keep: impl Fn(u32) -> bool) {
+        self.0.retain(|&method, _| keep(method));
+    }
+
     pub fn code(&self, unit: Unit) -> Option<&'static CompiledMethod> {
         self.get(unit.method)?.code(unit.osr)
     }
@@ -58,6 +62,7 @@ impl Records {
 
 impl State {
     pub(super) fn make_entrant(&mut self, code: &'static CompiledMethod) {
+        self.all_code.push(code);
         self.records.of(code.unit.method).code.push(code);
         self.link_entries(code.unit.method);
     }
@@ -70,17 +75,26 @@ impl State {
         true
     }
 
-    /// No later call enters the code. The frames that it has already go on.
+    /// For code that has failed: the method is profiled again, and takes longer over it each time.
     pub(super) fn make_not_entrant(&mut self, code: &'static CompiledMethod, cause: &dyn Display) {
+        if self.retire(code) {
+            policy::profile_again(code.unit.method, self.records.of(code.unit.method));
+            log!(Deoptimization, "invalidated {} ({cause})", code.unit);
+        }
+    }
+
+    /// No later call enters the code. The frames that it has already go on. Returns whether it was entrant.
+    pub(super) fn retire(&mut self, code: &'static CompiledMethod) -> bool {
         let Unit { method, osr } = code.unit;
         let record = self.records.of(method);
-        let Some(index) = record.code.iter().position(|&entrant| ptr::eq(entrant, code)) else { return };
+        let Some(index) = record.code.iter().position(|&entrant| ptr::eq(entrant, code)) else { return false };
         record.code.swap_remove(index);
-        policy::profile_again(method, record);
+        self.has_retired_code = true;
         if osr.is_none() {
             method.interpreted_entry.set(method.interpreter_entry());
             method.compiled_entry.set(vm().stubs.wrong_method);
+            policy::start_counting(method);
         }
-        log!(Deoptimization, "invalidated {} ({cause})", code.unit);
+        true
     }
 }

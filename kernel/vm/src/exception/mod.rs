@@ -2,13 +2,15 @@
 
 mod backtrace;
 mod faults;
+mod preallocated;
 pub mod throws;
 mod unwind;
 
-pub use backtrace::{backtrace_frames, capture, fill_in_stack_trace, throwing_frame};
+pub use backtrace::{backtrace_frames, capture, fill_in_stack_trace, share_backtrace, throwing_frame};
+pub use preallocated::{OutOfMemory, Preallocated};
 pub use unwind::unwind;
 
-use crate::{prelude::*, universe::OutOfMemory};
+use crate::prelude::*;
 use core::fmt::Display;
 
 /// The thread has a pending exception.
@@ -25,8 +27,14 @@ impl Thread {
     }
 
     /// If making the exception fails, that failure is what is thrown.
-    fn throw_made(&mut self, make: impl FnOnce(&mut Self) -> Result<Obj>) -> Thrown {
-        self.scope(|t| make(t).map_or_else(|thrown| thrown, |exception| t.throw_object(exception)))
+    fn throw_made(&mut self, class: &str, make: impl FnOnce(&mut Self) -> Result<Obj>) -> Thrown {
+        self.scope(|t| {
+            let exception = make(t).unwrap_or_else(|thrown| {
+                let failure = t.catch(thrown);
+                vm().universe.preallocated().substitute(t, class, failure)
+            });
+            t.throw_object(exception)
+        })
     }
 
     fn new_exception(&mut self, class: &str, message: &dyn Display) -> Result<Obj> {
@@ -39,7 +47,7 @@ impl Thread {
 
     /// `class` is an internal name; [`throws`] has the usual ones.
     pub fn throw(&mut self, class: &str, message: impl Display) -> Thrown {
-        self.throw_made(|t| t.new_exception(class, &message))
+        self.throw_made(class, |t| t.new_exception(class, &message))
     }
 
     pub fn throw_without_message(&mut self, class: &str) -> Thrown {
@@ -47,11 +55,11 @@ impl Thread {
     }
 
     pub fn throw_constructed(&mut self, class: &str, descriptor: &str, arguments: &[Value]) -> Thrown {
-        self.throw_made(|t| t.construct(class, descriptor, arguments))
+        self.throw_made(class, |t| t.construct(class, descriptor, arguments))
     }
 
     pub fn throw_with_cause(&mut self, class: &str, message: impl Display, cause: Obj) -> Thrown {
-        self.throw_made(|t| {
+        self.throw_made(class, |t| {
             let exception = t.new_exception(class, &message)?;
             exception.set(t, "cause", Some(cause));
             Ok(exception)
@@ -60,7 +68,7 @@ impl Thread {
 
     /// Runs no Java code, since there is no stack left for it.
     pub fn throw_stack_overflow(&mut self) -> Thrown {
-        self.throw_made(|t| {
+        self.throw_made(throws::STACK_OVERFLOW, |t| {
             let class = vm().universe.known().stack_overflow_error;
             let error = t.allocate(class, class.shape.size as usize)?;
             error.set(t, "cause", Some(error));
@@ -69,7 +77,7 @@ impl Thread {
     }
 
     pub fn throw_out_of_memory(&mut self, kind: OutOfMemory) -> Thrown {
-        let error = vm().universe.out_of_memory_error(self, kind);
+        let error = vm().universe.preallocated().out_of_memory(self, kind);
         self.throw_object(error)
     }
 

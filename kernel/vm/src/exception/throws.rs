@@ -34,3 +34,4 @@ pub const UNSATISFIED_LINK: &str = "java/lang/UnsatisfiedLinkError";
 pub const UNSUPPORTED_CLASS_VERSION: &str = "java/lang/UnsupportedClassVersionError";
 pub const UNSUPPORTED_OPERATION: &str = "java/lang/UnsupportedOperationException";
 pub const VERIFY: &str = "java/lang/VerifyError";
+pub const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";

@@ -4,7 +4,7 @@ use super::cells::*;
 use crate::{
     class::{Dispatch, Source},
     prelude::*,
-    vm::{address_of, leak},
+    vm::address_of,
 };
 use hotplate_classfile::{Instruction, InvokeKind, Kind, Op, parameter_slots};
 use hotplate_code::CodeAddr;
@@ -75,7 +75,7 @@ pub fn quicken(t: &mut Thread, method: MethodRef, bci: Bci) -> Result<CodeAddr> 
         }
         Op::CheckCast(index) | Op::InstanceOf(index) => {
             cell.set(CLASS, method.source.resolve_class(t, index)?.address());
-            add_profile(cell);
+            add_profile(method, cell);
             (if matches!(op, Op::CheckCast(_)) { Quick::CheckCast } else { Quick::InstanceOf }, None)
         }
         _ => unreachable!("{op:?} has nothing to resolve"),
@@ -90,9 +90,9 @@ pub fn quicken(t: &mut Thread, method: MethodRef, bci: Bci) -> Result<CodeAddr> 
     Ok(codelet)
 }
 
-fn add_profile(cell: Cell) {
+fn add_profile(method: MethodRef, cell: Cell) {
     if cell.get(PROFILE) == 0 {
-        cell.set(PROFILE, address_of(leak(TypeProfile::default())));
+        cell.set(PROFILE, address_of(method.holder.domain.new_profile()));
     }
 }
 
@@ -143,7 +143,7 @@ fn call(t: &mut Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, cell: Cel
     };
     cell.set(CALLEE, callee);
     if target.dispatch != Dispatch::Direct {
-        add_profile(cell);
+        add_profile(caller, cell);
     }
     Ok((Quick::Invoke(call), target.method.is_static().then_some(target.method.holder)))
 }

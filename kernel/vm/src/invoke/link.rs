@@ -5,7 +5,6 @@ use crate::{
     class::{CallTarget, Source, Type},
     natives::box_value,
     prelude::*,
-    vm::leak,
 };
 use hotplate_classfile::{Entry, HandleKind, parameters, return_type};
 
@@ -20,18 +19,18 @@ pub fn link_call_site(t: &mut Thread, caller: MethodRef, bci: Bci) -> Result<Cal
     if !sites.lock().contains_key(&key) {
         let outcome = match run_bootstrap(t, caller.source, caller.invoke_operand(bci).1) {
             Ok(target) => Ok(target),
-            Err(thrown) => Err(t.catch_only(thrown, throws::LINKAGE).map(|error| Root::new(t, error))?),
+            Err(thrown) => Err(t.catch_only(thrown, throws::LINKAGE).map(|error| caller.holder.domain.keep_object(t, Some(error)))?),
         };
         sites.lock().entry(key).or_insert(outcome);
     }
-    let outcome = sites.lock()[&key].as_ref().copied().map_err(|error| **error);
-    outcome.map_err(|error| t.throw_object(error))
+    let outcome = sites.lock()[&key];
+    outcome.map_err(|error| t.throw_object(error.as_handle().expect("an error was kept")))
 }
 
 fn run_bootstrap(t: &mut Thread, source: &'static Source, index: CpIndex) -> Result<CallTarget> {
     let descriptor = "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
     let arguments = bootstrap_arguments(t, source, index)?;
-    link_adapter(t, "linkCallSite", descriptor, &arguments)
+    link_adapter(t, source.class(), "linkCallSite", descriptor, &arguments)
 }
 
 /// The caller, the index, the bootstrap method, the name, the type and the static arguments.
@@ -54,11 +53,12 @@ fn bootstrap_arguments(t: &mut Thread, source: &'static Source, index: CpIndex) 
 }
 
 /// Calls a linking method, whose last parameter receives the appendix.
-fn link_adapter(t: &mut Thread, name: &str, descriptor: &str, arguments: &[Value]) -> Result<CallTarget> {
+fn link_adapter(t: &mut Thread, class: ClassRef, name: &str, descriptor: &str, arguments: &[Value]) -> Result<CallTarget> {
     let appendix = t.new_object_array(vm().universe.known().object, [None::<Obj>], |_, empty| Ok(empty))?;
     let member = t.call_static(NATIVES, name, descriptor, &[arguments, &[appendix.into()]].concat())?.object();
     let method = member.and_then(|member| member_method(t, member)).expect("the library returns a resolved method");
-    let appendix = appendix.element::<Option<Obj>>(t, 0).map(|appendix| Root::new(t, appendix).leak());
+    class.domain.need(method.holder.domain);
+    let appendix = appendix.element::<Option<Obj>>(t, 0).map(|appendix| class.domain.keep_object(t, Some(appendix)));
     Ok(CallTarget { appendix, ..CallTarget::direct(method) })
 }
 
@@ -83,11 +83,11 @@ pub fn link_polymorphic(t: &mut Thread, source: &'static Source, index: CpIndex,
             let kind = Value::Int(HandleKind::InvokeVirtual as i32);
             let arguments = [source.class().mirror().into(), kind, declared.holder.mirror().into(), name.into(), ty.into()];
             let descriptor = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
-            link_adapter(t, "linkMethod", descriptor, &arguments)?
+            link_adapter(t, source.class(), "linkMethod", descriptor, &arguments)?
         }
     };
     // SAFETY: as in `known_polymorphic`.
-    Ok(*unsafe { source.cache(index, leak(target)) })
+    Ok(*unsafe { source.cache(index, source.class().domain.keep(target)) })
 }
 
 /// A method type, a method handle or a dynamic constant.

@@ -20,7 +20,7 @@ pub struct Linkage {
     /// By intrinsic, then by descriptor.
     intrinsics: Mutex<[Map<&'static [u8], MethodRef>; 5]>,
     /// By method and bytecode: each `invokedynamic` is linked once, or fails for good with the same error.
-    call_sites: Mutex<Map<(u32, Bci), core::result::Result<CallTarget, Root>>>,
+    call_sites: Mutex<Map<(u32, Bci), core::result::Result<CallTarget, &'static crate::object::RootCell>>>,
 }
 
 /// The method of a resolved `MemberName`.
@@ -31,3 +31,9 @@ pub fn member_method(t: &Thread, member: Obj) -> Option<MethodRef> {
     (address != 0 && member.get::<i32>(t, "flags") & IS_METHOD_OR_CONSTRUCTOR != 0).then(|| unsafe { at_address(address) })
 }
 
+
+/// Some domains are dead, and are about to be freed.
+pub fn forget_unloaded() {
+    // SAFETY: a key is its method, and none is freed yet.
+    vm().linkage.call_sites.lock().retain(|&(method, _), _| unsafe { at_address::<Method>(method) }.holder.domain.is_alive());
+}

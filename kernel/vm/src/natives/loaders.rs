@@ -49,6 +49,7 @@ const BUILT_IN_LIBRARIES: [&str; 5] = ["java", "jimage", "net", "nio", "zip"];
 /// Flags of `Lookup.defineClass`.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 
 /// The internal form of a binary name.
 pub(super) fn internal_name(t: &Thread, name: Obj) -> Vec<u8> {
@@ -151,7 +152,7 @@ fn define_for_lookup(
     let bytes = class_file(t, array, start, length)?;
     let nest_host = lookup.declared().filter(|_| flags & NESTMATE != 0).map(|class| class.nest_host(t));
     let hidden = flags & HIDDEN != 0;
-    let definition = Definition { protection_domain, hidden, nest_host, class_data, ..Definition::default() };
+    let definition = Definition { protection_domain, hidden, weak: hidden && flags & STRONG == 0, nest_host, class_data, ..Definition::default() };
     let class = define(t, loader, name, &bytes, definition)?;
     if initialize { class.initialize(t) } else { class.link(t) }.map(|()| class.mirror())
 }

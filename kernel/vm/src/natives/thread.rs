@@ -83,7 +83,7 @@ fn dump_threads(t: &mut Thread, threads: Obj) -> Result<Obj> {
     let wanted = threads.objects(t);
     let stacks: Vec<_> = t.at_safepoint("dump threads", |t, stopped| {
         let find = |object: &Option<Obj>| stopped.threads().find(|other| other.object.oop() == Obj::oop_or_null(*object, t));
-        wanted.iter().map(|object| find(object).map(|thread| exception::capture(thread.java_frames()))).collect()
+        wanted.iter().map(|object| find(object).map(|thread| exception::capture(thread.java_frames().inspect(|frame| t.hold_class(frame.method.holder))))).collect()
     });
     let class = t.boot_class("[Ljava/lang/StackTraceElement;")?;
     t.new_object_array(class, stacks, |t, frames| frames.map(|frames| super::stack_trace_elements(t, &frames)).transpose())

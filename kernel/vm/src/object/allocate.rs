@@ -1,7 +1,7 @@
 //! Allocation from Rust: from the thread's buffer, then from the heap, then after a collection.
 
 use super::Primitive;
-use crate::{gc, prelude::*, universe::OutOfMemory, vm::address_of};
+use crate::{gc, prelude::*, exception::OutOfMemory, vm::address_of};
 use hotplate_heap::{LENGTH_OFFSET, Oop, ShapeKind, array_size};
 
 /// A thread's first buffer is small, since most threads allocate little; each refill doubles it up to the second.
@@ -35,7 +35,7 @@ impl Thread {
             return Ok(address);
         }
         gc::collect_for(self, seen, size, |t, last_resort| t.allocate_in_heap(size, has_references, last_resort))
-            .ok_or_else(|| self.throw_out_of_memory(OutOfMemory::Heap))
+            .map_err(|kind| self.throw_out_of_memory(kind))
     }
 
     fn allocate_in_heap(&self, size: usize, has_references: bool, last_resort: bool) -> Option<usize> {

@@ -4,7 +4,7 @@
 //! A [`Root`] lasts until it is dropped. Reading through a handle takes `&Thread`, and whatever can reach a
 //! safepoint takes `&mut Thread`, so a borrow of an object's memory cannot outlive a collection.
 
-use crate::{prelude::*, vm::address_of};
+use crate::prelude::*;
 use core::{
     cell::{Cell, RefCell},
     ops::Deref,
@@ -142,15 +142,6 @@ impl Root {
         Self(Obj(cell))
     }
 
-    /// Where generated code loads the object from.
-    pub fn address(&self) -> u32 {
-        address_of(self.0.0)
-    }
-
-    /// Keeps the object for good.
-    pub fn leak(self) -> &'static RootCell {
-        core::mem::ManuallyDrop::new(self).0.0
-    }
 }
 
 impl Deref for Root {

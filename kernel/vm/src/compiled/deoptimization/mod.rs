@@ -89,6 +89,6 @@ pub fn unpack(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
     // SAFETY: the blob has moved the stack pointer below the frames that the unroll block describes.
     let result = unsafe { array.unpack(t) };
     log!(Deoptimization, "unpack {array}");
-    t.transfers.last = Some(array);
+    t.transfers.last.replace(Some(array));
     Ok(result)
 }

@@ -11,7 +11,7 @@
 
 use super::Cause;
 use crate::{
-    compiled::{CompiledMethod, method_of},
+    compiled::{method::Unit, method_of},
     prelude::*,
     stack::{CompiledFrame, InterpretedFrame, Link},
 };
@@ -19,7 +19,7 @@ use core::fmt;
 use hotplate_jit::{Location, Scope};
 
 pub struct VframeArray {
-    code: &'static CompiledMethod,
+    unit: Unit,
     cause: Cause,
     /// The compiled frame's `rbp`, where its link to the caller stays.
     original: usize,
@@ -83,11 +83,15 @@ impl VframeArrayElement {
 }
 
 impl VframeArray {
+    pub fn methods(&self) -> impl Iterator<Item = MethodRef> {
+        self.elements.iter().map(|element| element.method)
+    }
+
     pub(super) fn capture(frame: CompiledFrame, cause: Cause) -> Self {
         let mut elements: Vec<_> = frame.scopes().map(|scope| VframeArrayElement::capture(frame, scope)).collect();
         elements.reverse();
         Self {
-            code: frame.code,
+            unit: frame.code.unit,
             cause,
             original: frame.fp(),
             unroll: UnrollBlock::new(frame.fp(), &elements),
@@ -127,6 +131,6 @@ impl fmt::Display for VframeArray {
             Cause::Exception => "exception",
         };
         let monitors: usize = self.elements.iter().map(|element| element.monitors.len()).sum();
-        write!(f, "{}: {cause}, {} frames, {monitors} monitors", self.code.unit.method, self.elements.len())
+        write!(f, "{}: {cause}, {} frames, {monitors} monitors", self.unit.method, self.elements.len())
     }
 }
