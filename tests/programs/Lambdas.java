@@ -1,4 +1,4 @@
-// launch: source
+// javac: -XDstringConcat=indyWithConstants
 // options: -XX:CompileThreshold=300
 
 import java.util.Comparator;

@@ -3,10 +3,10 @@
 use std::{fs, path::Path, process::Command};
 
 use anyhow::{Result, ensure};
+use hotplate_harness::Expectation;
 use libtest_mimic::Trial;
 
 use crate::{
-    log::Expectation,
     run::{Outcome, Vm},
     trial, workspace,
 };

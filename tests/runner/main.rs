@@ -4,8 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod command_line;
-mod header;
-mod log;
+mod harness;
 mod programs;
 mod qemu;
 mod run;
@@ -21,6 +20,9 @@ fn trial(name: String, body: impl FnOnce(&std::path::Path) -> anyhow::Result<()>
 }
 
 fn main() -> anyhow::Result<()> {
-    let trials = [programs::trials()?, command_line::trials(), qemu::trials()].into_iter().flatten().collect();
+    let trials = [programs::trials()?, command_line::trials(), harness::trials(), qemu::trials()]
+        .into_iter()
+        .flatten()
+        .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

@@ -12,10 +12,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use hotplate_harness::Log;
 use hotplate_platform::layout::{CODE, PAGE, POLLING_PAGE};
 use libtest_mimic::Trial;
 
-use crate::{log::Log, run::Vm, trial, workspace};
+use crate::{run::Vm, trial, workspace};
 
 const STOPS: usize = 20;
 const CPUS: usize = 2;

@@ -7,11 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use similar::TextDiff;
+use hotplate_harness::{Log, Test, Transcript};
 
-use crate::{log::Log, workspace};
+use crate::workspace;
 
-const TIME_LIMIT_SECONDS: u32 = 120;
+pub const TIME_LIMIT_SECONDS: u32 = 120;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Vm {
@@ -31,21 +31,22 @@ impl Vm {
         }
     }
 
+    /// What makes the command this VM.
+    pub fn options(self) -> &'static [&'static str] {
+        match self {
+            Self::Java => &hotplate_harness::JAVA_OPTIONS,
+            Self::Hosted => &["--hosted"],
+            Self::OneCpu => &["--smp", "1"],
+            Self::TwoCpus => &["--smp", "2"],
+        }
+    }
+
     /// A command that runs in `folder`, in a fixed locale, and is ended if it runs too long.
     pub fn command(self, folder: &Path) -> Result<Command> {
         let mut command = Command::new("timeout");
         command.args(["--foreground", "--kill-after=5", &TIME_LIMIT_SECONDS.to_string()]);
-        command.current_dir(folder).env("LC_ALL", "C.UTF-8").stdin(Stdio::null());
-        for variable in ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
-            command.env_remove(variable);
-        }
-        match self {
-            // HotSpot would drop the message and the trace of an exception that hot code throws often.
-            Self::Java => command.args(["java", "-XX:+UseSerialGC", "-XX:-OmitStackTraceInFastThrow"]),
-            Self::Hosted => command.arg(workspace::hotplate()?).arg("--hosted"),
-            Self::OneCpu => command.arg(workspace::hotplate()?).args(["--smp", "1"]),
-            Self::TwoCpus => command.arg(workspace::hotplate()?).args(["--smp", "2"]),
-        };
+        command.arg(if self == Self::Java { Path::new("java") } else { workspace::hotplate()? }).args(self.options());
+        Test::fix_environment(command.current_dir(folder).stdin(Stdio::null()));
         Ok(command)
     }
 }
@@ -53,8 +54,8 @@ impl Vm {
 /// What a finished command did.
 pub struct Outcome {
     pub status: i32,
-    /// Standard output, then standard error without the log lines: the form of an `.expected` file.
-    pub transcript: String,
+    /// Without the log lines.
+    pub transcript: Transcript,
     pub log: Log,
     command: String,
 }
@@ -66,22 +67,19 @@ impl Outcome {
         let output = command.stderr(File::create(&errors)?).output()?;
         let status = output.status.code().with_context(|| format!("{command:?} ended with {}", output.status))?;
         let (log, errors) = Log::separate(&String::from_utf8_lossy(&fs::read(errors)?));
-        let mut transcript = String::from_utf8_lossy(&output.stdout).into_owned();
-        if !errors.is_empty() {
-            transcript += &format!("\n--- standard error ---\n{errors}");
-        }
+        let transcript = Transcript { output: output.stdout, errors: errors.into() };
         Ok(Self { status, transcript, log, command: format!("{command:?}").replace('"', "") })
     }
 
-    pub fn check(&self, status: i32, transcript: &str) -> Result<()> {
-        ensure!(!transcript.is_empty(), "a test must expect some output");
+    pub fn check(&self, status: i32, transcript: &Transcript) -> Result<()> {
+        ensure!(*transcript != Transcript::default(), "a test must expect some output");
         ensure!(
-            self.status == status && self.transcript == transcript,
+            self.status == status && self.transcript == *transcript,
             "{}\nstatus {}{}, expected {status}\n{}",
             self.command,
             self.status,
             if self.status == 124 { " (a time-out)" } else { "" },
-            TextDiff::from_lines(transcript, &self.transcript).unified_diff().header("expected", "actual"),
+            transcript.diff(&self.transcript),
         );
         Ok(())
     }

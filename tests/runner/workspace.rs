@@ -60,15 +60,14 @@ pub fn hotplate() -> Result<&'static Path> {
     built(&BINARY)
 }
 
-/// The class path of all programs and fixtures.
+/// The class path of the fixtures.
 pub fn classes() -> Result<&'static Path> {
     static CLASSES: LazyLock<Result<PathBuf>> = LazyLock::new(|| {
         let folder = empty_folder(Path::new(TEMPORARY).join("classes"))?;
         let mut javac = Command::new("javac");
-        // Concatenating with invokedynamic would make each program start java.lang.invoke, and compile it under
-        // -Xcomp. The programs that are launched from source do that.
+        // Concatenating with invokedynamic would make each fixture start java.lang.invoke.
         javac.args(["-J-XX:TieredStopAtLevel=1", "--release", "17", "-encoding", "UTF-8", "-XDstringConcat=inline"]);
-        run_tool(javac.arg("-d").arg(&folder).args(java_files("programs")?).args(java_files("fixtures")?))?;
+        run_tool(javac.arg("-d").arg(&folder).args(java_files("fixtures")?))?;
         Ok(folder)
     });
     built(&CLASSES)

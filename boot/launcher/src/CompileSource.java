@@ -3,10 +3,14 @@ import com.sun.source.util.TaskEvent;
 import com.sun.source.util.TaskListener;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.Modifier;
 import javax.lang.model.element.TypeElement;
@@ -21,47 +25,69 @@ import javax.tools.StandardLocation;
 import javax.tools.ToolProvider;
 
 /**
- * Compiles one file by the rules of java's source mode, which the javac command cannot do: the file may have any name,
- * and its first class is the main class.
+ * Compiles files, each apart, by the rules of java's source mode, which the javac command cannot do: a file may have
+ * any name, and its first class is the main class.
  *
- * <p>Arguments: a folder, the file's name, its encoding, the class path. In the folder it reads {@code source}, and
- * writes {@code classes} and {@code record}: the main class, then each loose class file that the compiler looked at.
+ * <p>Arguments: a folder, and the count of its subfolders, which are numbered from 0. Each holds {@code source}, and
+ * {@code job}, whose fields are separated by NUL: the file's name, its encoding, the class path, {@code program} or
+ * {@code library}, and more options. It gets either {@code rejection}, with the messages, or {@code classes} and
+ * {@code record}: the main class, then each loose file that the result depends on.
  */
 class CompileSource implements TaskListener {
-    private static final int STATUS_REJECTED = 2;
-
     private final JavacTask task;
-    private String mainClass;
+    private final JavaFileObject source;
+    private final List<String> record;
+    private String mainClass = "";
     private String mainProblem = "no class declared in source file";
 
-    private CompileSource(JavacTask task) {
+    private CompileSource(JavacTask task, JavaFileObject source, List<String> record) {
         this.task = task;
+        this.source = source;
+        this.record = record;
     }
 
-    public static void main(String[] arguments) throws IOException {
-        Path work = Path.of(arguments[0]);
-        String text = new String(Files.readAllBytes(work.resolve("source")), arguments[2]);
-        Path classes = Files.createDirectory(work.resolve("classes"));
-        List<String> options = List.of(
-                "-d", classes.toString(), "-cp", arguments[3], "-sourcepath", classes.toString(), "-proc:none",
-                "-Xdiags:verbose", "-Xlint:deprecation,unchecked,overrides,-options");
+    public static void main(String[] arguments) {
+        IntStream.range(0, Integer.parseInt(arguments[1])).parallel().forEach(number -> {
+            try {
+                compile(Path.of(arguments[0], Integer.toString(number)));
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
+        });
+    }
+
+    private static void compile(Path work) throws IOException {
+        List<String> job = List.of(Files.readString(work.resolve("job")).split("\0"));
+        Charset encoding = Charset.forName(job.get(1));
+        JavaFileObject source = source(job.get(0), new String(Files.readAllBytes(work.resolve("source")), encoding));
+        String classes = Files.createDirectory(work.resolve("classes")).toString();
+        // To the compiler an empty class path means the working directory.
+        String classPath = job.get(2).isEmpty() ? classes : job.get(2);
+        List<String> options = new ArrayList<>(List.of(
+                "-d", classes, "-cp", classPath, "-sourcepath", classes, "-proc:none",
+                "-Xdiags:verbose", "-Xlint:deprecation,unchecked,overrides,-options"));
+        options.addAll(job.subList(4, job.size()));
 
         JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
         List<String> record = new ArrayList<>();
-        JavaFileManager files = recording(compiler.getStandardFileManager(null, null, null), record);
         StringWriter messages = new StringWriter();
-        List<JavaFileObject> sources = List.of(source(arguments[1], text));
-        JavacTask task = (JavacTask) compiler.getTask(messages, files, null, options, null, sources);
-        CompileSource listener = new CompileSource(task);
-        task.addTaskListener(listener);
-
-        String problem = task.call() ? listener.mainProblem : "compilation failed";
-        if (problem != null) {
-            System.err.println(messages + "error: " + problem);
-            System.exit(STATUS_REJECTED);
+        String problem;
+        try (JavaFileManager files = recording(compiler.getStandardFileManager(null, null, encoding), record)) {
+            JavacTask task = (JavacTask) compiler.getTask(messages, files, null, options, null, List.of(source));
+            CompileSource listener = new CompileSource(task, source, record);
+            task.addTaskListener(listener);
+            problem = !task.call() ? "compilation failed" : job.get(3).equals("program") ? listener.mainProblem : null;
+            record.add(0, listener.mainClass);
+        } catch (IllegalArgumentException | IllegalStateException refusal) {
+            // A wrong option, or a source on which the compiler gives up, must not stop the other jobs.
+            problem = refusal.getMessage();
+            problem = problem == null ? refusal.toString() : problem.replaceFirst("^error: ", "");
         }
-        record.add(0, listener.mainClass);
-        Files.write(work.resolve("record"), record);
+        if (problem == null) {
+            Files.write(work.resolve("record"), record);
+        } else {
+            Files.write(work.resolve("rejection"), (messages + "error: " + problem).getBytes(StandardCharsets.UTF_8));
+        }
     }
 
     private static JavaFileObject source(String name, String text) {
@@ -99,7 +125,10 @@ class CompileSource implements TaskListener {
     @Override
     public void started(TaskEvent event) {
         TypeElement type = event.getTypeElement();
-        if (event.getKind() == TaskEvent.Kind.ANALYZE && mainClass == null && !type.getSimpleName().isEmpty()) {
+        if (event.getKind() == TaskEvent.Kind.PARSE && !event.getSourceFile().toUri().equals(source.toUri())) {
+            record.add(event.getSourceFile().getName());
+        }
+        if (event.getKind() == TaskEvent.Kind.ANALYZE && mainClass.isEmpty() && !type.getSimpleName().isEmpty()) {
             mainClass = type.getQualifiedName().toString();
             mainProblem = checkMain(type);
         }

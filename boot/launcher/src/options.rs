@@ -1,7 +1,7 @@
 //! Parses the command line. The first argument that is not an option names the program, and the rest are its own.
 
-use crate::image::Sharing;
 use crate::argument_files;
+use crate::image::Sharing;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hotplate_machine::{Accel, MAX_CPUS, Model};
 use hotplate_protocol::{ExecutionMode, FlagSlot, Flags, LogTag, VmConfig};
@@ -18,6 +18,7 @@ const DEFAULT_CPUS: u32 = 2;
 pub enum Command {
     Run(Box<Options>, Target),
     NoProgram,
+    Test(Box<Options>),
     Help,
     Version,
 }
@@ -33,6 +34,9 @@ pub enum Target {
 pub struct Options {
     /// What the options say to the VM directly. The launcher adds the rest.
     pub config: VmConfig,
+    /// Each option as it was given, so that it can be passed on.
+    pub spellings: Vec<Spelling>,
+    pub testing: crate::testing::Testing,
     pub class_path: Option<String>,
     pub sharing: Sharing,
     pub opened_packages: Vec<String>,
@@ -49,6 +53,15 @@ pub struct Options {
     pub shares: Vec<Share>,
     pub timeout: Option<Duration>,
     pub log_file: Option<OsString>,
+}
+
+/// An option, and its value if that is a word of its own.
+pub struct Spelling(pub Vec<OsString>);
+
+impl Spelling {
+    pub fn name(&self) -> &str {
+        self.0[0].to_str().and_then(|option| option.split('=').next()).unwrap_or_default()
+    }
 }
 
 pub struct Share {
@@ -89,6 +102,10 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
     let mut options = Options { cpus: DEFAULT_CPUS, ..Options::default() };
     let mut runs_jar = false;
     while let Some(argument) = arguments.next()? {
+        if options.testing.is_wanted && !argument.as_bytes().starts_with(b"-") {
+            options.testing.settings.paths.push(argument.into());
+            continue;
+        }
         let argument = text(argument);
         match argument.as_str() {
             "--help" | "-help" | "-h" | "-?" => return Ok(Command::Help),
@@ -96,6 +113,7 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
             "-jar" => runs_jar = true,
             option if option.starts_with('-') => options.read(option, &mut arguments)?,
             _ => {
+                crate::testing::check_options(&options)?;
                 let rest = arguments.from_file.into_iter().chain(arguments.direct);
                 options.config.arguments = rest.map(OsString::into_vec).collect();
                 let target = if runs_jar { Target::Jar(argument) } else { Target::Named(argument) };
@@ -104,6 +122,10 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
         }
     }
     ensure!(!runs_jar, "-jar needs a jar file");
+    crate::testing::check_options(&options)?;
+    if options.testing.is_wanted {
+        return Ok(Command::Test(Box::new(options)));
+    }
     Ok(Command::NoProgram)
 }
 
@@ -117,9 +139,13 @@ impl Options {
             Some((name, value)) if name.starts_with("--") => (name, Some(value)),
             _ => (option, None),
         };
+        let mut words = vec![OsString::from(option)];
         let mut value = || match attached {
             Some(value) => Ok(value.into()),
-            None => arguments.next()?.ok_or_else(|| anyhow!("{name} needs a value")),
+            None => {
+                let word = arguments.next()?.inspect(|word| words.push(word.clone()));
+                word.ok_or_else(|| anyhow!("{name} needs a value"))
+            }
         };
         match name {
             "-cp" | "-classpath" | "--class-path" => self.class_path = Some(text(value()?)),
@@ -153,8 +179,19 @@ impl Options {
                 let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
                 self.timeout = Some(timeout.context("--timeout needs a positive number of seconds")?);
             }
+            "--test" => {
+                self.testing.is_wanted = true;
+                self.testing.settings.paths.extend(attached.map(PathBuf::from));
+            }
+            "--filter" => self.testing.settings.filters.push(text(value()?)),
+            "--junit" => self.testing.settings.junit = Some(value()?.into()),
+            "--jobs" => {
+                self.testing.settings.jobs =
+                    Some(text(value()?).parse().ok().context("--jobs needs a positive number")?);
+            }
             _ => self.read_alone(option)?,
         }
+        self.spellings.push(Spelling(words));
         Ok(())
     }
 
@@ -176,6 +213,9 @@ impl Options {
             match (name, detail) {
                 ("--hosted", None) => self.hosted = true,
                 ("--gdb", None) => self.gdb = true,
+                ("--on-java", None) => self.testing.on_java = true,
+                ("--bless", None) => self.testing.settings.bless = true,
+                ("--compile-only", None) => self.testing.settings.compile_only = true,
                 ("-Xint", None) => config.mode = ExecutionMode::Interpreted,
                 ("-Xcomp", None) => config.mode = ExecutionMode::Compiled,
                 ("-Xshare", Some("auto")) => self.sharing = Sharing::Auto,
@@ -285,6 +325,8 @@ mod tests {
             ("--hosted=yes", "unrecognized option --hosted=yes"),
             ("-cp", "-cp needs a value"),
             ("-jar", "-jar needs a jar file"),
+            ("--junit a.xml Main", "--junit needs --test"),
+            ("--test a --jobs 0", "--jobs needs a positive number"),
             ("--smp 0", "--smp needs a number"),
             ("-Xmx1é", "'1é' is not a number"),
             ("-Xmx99999999999t", "is not a number"),

@@ -13,7 +13,11 @@ use std::{
 const TARGET: &str = "x86_64-unknown-none";
 const PASSED: Outcome = Outcome::Exited(42);
 
+/// The one that cargo hands to `.cargo/runner`, or else one built here.
 static KERNEL: LazyLock<PathBuf> = LazyLock::new(|| {
+    if let Some(kernel) = std::env::var_os("HOTPLATE_SELFTEST") {
+        return kernel.into();
+    }
     let target_folder = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--quiet", "-p", "hotplate-metal", "--no-default-features", "--example", "selftest"]);

@@ -1,8 +1,8 @@
 //! The lines that `-Xlog` writes: `[0.123s][tag] text`.
 
-use std::ops::RangeInclusive;
-
 use anyhow::{Result, ensure};
+use hotplate_protocol::LogTag;
+use std::ops::RangeInclusive;
 
 /// The lines, without their times.
 pub struct Log(Vec<String>);
@@ -20,7 +20,7 @@ fn matches(line: &str, pattern: &str) -> bool {
 }
 
 impl Log {
-    /// Splits standard error into the log and the rest.
+    /// Splits a stream into the log and the rest.
     pub fn separate(errors: &str) -> (Self, String) {
         let (mut lines, mut rest) = (vec![], String::new());
         for line in errors.split_inclusive('\n') {
@@ -38,7 +38,7 @@ impl Log {
 }
 
 /// How many lines must match a pattern, which begins with its `[tag]`.
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Expectation {
     pattern: String,
     count: RangeInclusive<usize>,
@@ -57,6 +57,13 @@ impl Expectation {
         self.pattern.trim_start_matches('[').split(']').next().unwrap_or_default()
     }
 
+    pub(crate) fn validate(&self) -> Result<()> {
+        let tags = LogTag::ALL.map(|tag| format!("[{}]", tag.name()));
+        let has_tag = tags.iter().any(|tag| self.pattern.starts_with(tag));
+        ensure!(has_tag, "a log line begins with its tag: {}", tags.join(", "));
+        Ok(())
+    }
+
     /// The option that turns on the logs that `expectations` look at.
     pub fn option(expectations: &[Self]) -> Option<String> {
         let tags: std::collections::BTreeSet<_> = expectations.iter().map(Self::tag).collect();
@@ -72,7 +79,20 @@ impl Expectation {
             })
         });
         let unmet: Vec<_> = unmet.collect();
-        ensure!(unmet.is_empty(), "{}", unmet.join("\n"));
+        ensure!(unmet.is_empty(), "{}", unmet.join("; "));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_match_from_the_start_of_a_line() {
+        let (log, rest) = Log::separate("a[0.001s][gc] young 5 MB\nb\n[12.345s][gc] full\n[no][gc] young\n");
+        assert_eq!(rest, "ab\n[no][gc] young\n");
+        let counts = ["[gc]", "[gc] young * MB", "[gc] * 6", "young"].map(|pattern| log.matching(pattern).count());
+        assert_eq!(counts, [2, 1, 0, 0]);
     }
 }
