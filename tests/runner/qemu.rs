@@ -41,7 +41,7 @@ impl Spinner {
         let errors = folder.join("stderr");
         let mut command = Vm::TwoCpus.command(folder)?;
         command.args(["--accel", "tcg", "--qemu", qemu_arguments, "-XX:-BackgroundCompilation", "-Xlog:safepoint"]);
-        command.arg("-cp").arg(workspace::classes()?).arg("Spinner");
+        command.args(["-XX:SafepointPoll=global-page", "-cp"]).arg(workspace::classes()?).arg("Spinner");
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&errors)?).spawn()?;
         let output = BufReader::new(process.stdout.take().context("no pipe")?).lines();

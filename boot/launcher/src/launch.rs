@@ -38,6 +38,12 @@ const SAVE_MEMORY: u64 = 256 << 20;
 /// Returns the exit status.
 pub fn run(options: Options, target: Target) -> Result<i32> {
     ensure!(!options.hosted || options.qemu_arguments.is_empty(), "--qemu has no meaning with --hosted");
+    let poll = options.config.flags.safepoint_poll;
+    ensure!(
+        !options.hosted || poll.works_hosted(),
+        "-XX:SafepointPoll={} cannot work with --hosted: Linux does not let a process do it",
+        poll.name()
+    );
     let sizes = memory::settle(&options)?;
     let jdk = Jdk::find(options.jdk.as_deref())?;
     let locale = Locale::from_environment();

@@ -4,7 +4,7 @@ use crate::argument_files;
 use crate::image::Sharing;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hotplate_machine::{Accel, MAX_CPUS, Model};
-use hotplate_protocol::{ExecutionMode, FlagSlot, Flags, LogTag, VmConfig};
+use hotplate_protocol::{ExecutionMode, FlagSlot, Flags, LogTag, SafepointPoll, VmConfig};
 use std::{
     collections::VecDeque,
     ffi::{OsStr, OsString},
@@ -270,6 +270,11 @@ fn set_flag(flags: &mut Flags, setting: &str) -> Result<()> {
             *number = size(value).with_context(|| format!("-XX:{name}"))?;
             ensure!(limits.contains(number), "-XX:{name} must be from {} to {}", limits.start(), limits.end());
         }
+        (Some(FlagSlot::Poll(poll)), sign, value) => {
+            let names = SafepointPoll::ALL.map(SafepointPoll::name).join(", ");
+            let chosen = value.filter(|_| sign.is_empty()).and_then(SafepointPoll::from_name);
+            *poll = chosen.with_context(|| format!("-XX:{setting} names no mechanism; {name} takes one of {names}"))?;
+        }
         (Some(FlagSlot::Number(..)), ..) => bail!("{name} takes a number; write -XX:{name}=value"),
     }
     Ok(())
@@ -333,6 +338,7 @@ mod tests {
             ("--timeout inf", "positive number of seconds"),
             ("--machine pc", "it takes microvm, q35"),
             ("-Xlog:gc,nope", "'nope'"),
+            ("-XX:SafepointPoll=page", "takes one of global-page, thread-page"),
             ("-XX:+Nope", "unrecognized VM option 'Nope'"),
             ("-XX:Inline=1", "write -XX:+Inline"),
             ("-XX:+CompileThreshold", "takes a number"),

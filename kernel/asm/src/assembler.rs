@@ -1,6 +1,6 @@
 //! The assembler's state: bytes, labels and what is recorded about them.
 
-use crate::encoder::Encoder;
+use crate::{encoder::Encoder, poll::PollExit};
 use alloc::{string::String, vec::Vec};
 use cranelift_assembler_x64::{CodeSink, inst};
 use hotplate_code::{CodeBuffer, OopMap, RelocationKind};
@@ -23,6 +23,8 @@ pub struct Assembler {
     pub(crate) buffer: CodeBuffer,
     labels: Vec<Option<u32>>,
     references: Vec<(u32, Label, Reference)>,
+    /// They go at the start of the stubs, or else at the end.
+    pub(crate) poll_exits: Vec<PollExit>,
 }
 
 impl Assembler {
@@ -113,9 +115,9 @@ impl Assembler {
         self.buffer.add_relocation(self.offset(), kind);
     }
 
-    /// Records the references that are live here: after a call, or before a poll.
-    pub fn oop_map(&mut self, map: OopMap) {
-        self.buffer.add_oop_map(self.offset(), map);
+    /// Records the references that are live at a return address or at a poll.
+    pub fn oop_map(&mut self, offset: u32, map: OopMap) {
+        self.buffer.add_oop_map(offset, map);
     }
 
     /// Records that the frame is built from here on, with `size` bytes below `rbp`.
@@ -126,6 +128,7 @@ impl Assembler {
     /// Starts the section of out-of-line code.
     pub fn start_stubs(&mut self) {
         self.buffer.stubs_start = Some(self.offset());
+        self.emit_poll_exits();
     }
 
     /// Starts the section of tables and literals, which comes last.
@@ -135,6 +138,7 @@ impl Assembler {
 
     /// Resolves the labels. Each one that is used must be bound.
     pub fn finish(mut self) -> CodeBuffer {
+        self.emit_poll_exits();
         for &(field, label, reference) in &self.references {
             let target = self.label_offset(label);
             match reference {

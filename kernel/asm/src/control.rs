@@ -1,6 +1,6 @@
 //! Jumps, calls, returns and the stack.
 
-use crate::{Assembler, Cond, Label, Operand, Reg, Size, assembler::Reference, scaled};
+use crate::{Assembler, Cond, Label, Operand, Reg, Size, assembler::Reference, mem, rsp, scaled};
 use cranelift_assembler_x64::{Amode, CodeSink, DeferredTarget, inst};
 use hotplate_code::{CodeAddr, RelocationKind};
 
@@ -10,6 +10,9 @@ const JUMP_SHORT: u8 = 0xeb;
 const JUMP_IF_SHORT: u8 = 0x70;
 const ADDRESS_SIZE_32: u8 = 0x67;
 const LEAVE: u8 = 0xc9;
+const PUSH_FLAGS: u8 = 0x9c;
+const POP_FLAGS: u8 = 0x9d;
+const TRAP_FLAG: i32 = 1 << 8;
 
 const fn jump_if_opcode(cond: Cond) -> [u8; 2] {
     [0x0f, 0x80 + cond as u8]
@@ -114,6 +117,13 @@ impl Assembler {
     /// Returns, and drops `bytes` of arguments.
     pub fn ret_pop(&mut self, bytes: u16) {
         inst::retq_i::new(bytes).encode(&mut self.out);
+    }
+
+    /// Starts single-stepping. The first trap comes after the instruction that follows.
+    pub fn set_trap_flag(&mut self) {
+        self.data(&[PUSH_FLAGS]);
+        self.or(Size::D, mem(rsp, 0), TRAP_FLAG);
+        self.data(&[POP_FLAGS]);
     }
 
     pub fn int3(&mut self) {

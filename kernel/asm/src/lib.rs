@@ -27,10 +27,12 @@ mod control;
 mod float;
 mod integer;
 mod operand;
+mod poll;
 
 pub use assembler::{Assembler, Label};
 pub use condition::Cond;
-pub use operand::{Mem, Operand, Precision, Reg, Size, Xmm, absolute, indexed, mem, registers::*, scaled};
+pub use operand::{Mem, Operand, Precision, Reg, Size, Xmm, absolute, indexed, mem, registers::*, scaled, sign_extended};
+pub use poll::{POLL_SCRATCH, PollForm, RETURN_POLL_SCRATCH};
 
 pub mod prelude {
     pub use crate::{

@@ -98,7 +98,12 @@ pub const fn scaled(index: Reg, scale: u8, displacement: i32) -> Mem {
 
 pub const fn absolute(address: u32) -> Mem {
     assert!(address <= i32::MAX as u32, "an absolute address must lie below 2 GB");
-    Mem { base: None, index: None, scale_log2: 0, displacement: address as i32 }
+    sign_extended(address as i32)
+}
+
+/// An address in the lowest or the highest 2 GB.
+pub const fn sign_extended(address: i32) -> Mem {
+    Mem { base: None, index: None, scale_log2: 0, displacement: address }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -284,7 +284,7 @@ fn the_buffer_holds_what_was_recorded() {
     asm.push(rbp);
     asm.frame_complete(16);
     asm.call_to(0x1234);
-    asm.oop_map(OopMap::new());
+    asm.oop_map(asm.offset(), OopMap::new());
     asm.start_stubs();
     asm.comment("switch");
     asm.jump_table(r9, rax, table);

@@ -14,7 +14,7 @@ pub enum BlobKind {
     RuntimeStub,
     /// A compiled method.
     Compiled,
-    /// Where a poll that has faulted goes on. There is one for loops and one for returns.
+    /// Where an armed poll goes on. There is one for loops and one for returns.
     Safepoint,
     /// Entered when a speculation fails.
     UncommonTrap,

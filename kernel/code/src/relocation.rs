@@ -17,9 +17,9 @@ pub enum RelocationKind {
     Relative { target: CodeAddr },
     /// The absolute address of offset `target` in the same code.
     Internal { target: u32 },
-    /// A load from the polling page in a loop.
+    /// Where a thread stops in a loop.
     Poll,
-    /// A load from the polling page once the frame is gone.
+    /// Where a thread stops once the frame is gone.
     PollReturn { returns_reference: bool },
     /// A probe of the stack below the frame to come.
     StackBang,

@@ -67,6 +67,7 @@ pub(crate) fn report_fault(signal: c_int, kind: Option<FaultKind>, registers: &[
             writeln!(RawStderr, "page fault {access} {address:#x}")
         }
         (Some(FaultKind::Divide), _) => writeln!(RawStderr, "divide error"),
+        (Some(FaultKind::Interrupt | FaultKind::Step), _) => writeln!(RawStderr, "unexpected interrupt or single step"),
         (None, libc::SIGSEGV) => writeln!(RawStderr, "general protection fault"),
         (None, libc::SIGILL) => writeln!(RawStderr, "invalid opcode"),
         (None, libc::SIGTRAP) => writeln!(RawStderr, "breakpoint"),

@@ -7,7 +7,7 @@ mod signals;
 mod threads;
 
 use hotplate_files::Files;
-use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, Platform, ThreadEntry, arenas::{Arenas, VmArena}};
+use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, NativeThread, Platform, ThreadEntry, arenas::{Arenas, VmArena}};
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
 use memory::AddressSpace;
 use std::{
@@ -93,6 +93,14 @@ impl Platform for Linux {
         memory::arm_polling_page(armed);
     }
 
+    fn arm_cpu_page(&self, _: NativeThread, _: bool) {
+        panic!("a process has the same page tables on every CPU");
+    }
+
+    fn interrupt(&self, thread: NativeThread) {
+        signals::interrupt(thread);
+    }
+
     fn map_file(&self, fd: Fd, offset: u64, length: usize, mode: FileMapping) -> Result<usize, Errno> {
         memory::map_file(self.files.host_file(fd)?.as_fd(), offset, length, mode)
     }
@@ -120,6 +128,20 @@ impl Platform for Linux {
 
     fn wake(&self, word: &AtomicU32, count: u32) {
         threads::wake(word, count);
+    }
+
+    fn wake_urgently(&self, word: &AtomicU32) {
+        threads::wake(word, 1);
+    }
+
+    fn current_thread(&self) -> NativeThread {
+        // SAFETY: this is the platform, and asking for the ID has no effect.
+        unsafe { NativeThread::new(libc::gettid() as usize) }
+    }
+
+    // Linux neither takes advice on the order of threads nor tells who is on a CPU.
+    fn hurry(&self, _: NativeThread) -> bool {
+        true
     }
 
     fn yield_now(&self) {

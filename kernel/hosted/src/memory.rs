@@ -6,7 +6,7 @@
 use hotplate_platform::{
     Exhausted, FileMapping,
     heap::Backing,
-    layout::{CARD_TABLE, CODE, COLLECTOR_TABLES, JAVA_HEAP, PAGE, POLLING_PAGE},
+    layout::{ARMED_PAGE, CARD_TABLE, CODE, COLLECTOR_TABLES, JAVA_HEAP, PAGE, POLLING_PAGE},
 };
 use hotplate_protocol::Errno;
 use libc::{
@@ -95,6 +95,7 @@ impl AddressSpace {
                 map_at(range, PROT_NONE, MAP_PRIVATE)?;
             }
             map_at(POLLING_RANGE, PROT_READ, MAP_PRIVATE)?;
+            map_at(ARMED_PAGE..ARMED_PAGE + PAGE, PROT_NONE, MAP_PRIVATE)?;
             map_at(CODE, PROT_NONE, MAP_SHARED)?;
             alias(CODE)
         };

@@ -245,6 +245,7 @@ pub struct Layout {
     /// Stands in for the method when the interface table misses.
     pub inline_cache_miss: u32,
     pub stack_bang: i32,
+    pub poll: hotplate_asm::PollForm,
 }
 
 /// The compiler's view of the VM. No call loads or initializes a class, or runs Java code.

@@ -1,4 +1,4 @@
-//! Page faults and failed divisions: the kernel's own to satisfy, the VM's to redirect, or fatal.
+//! Page faults, failed divisions and single steps: the kernel's own to satisfy, the VM's to redirect, or fatal.
 //!
 //! The safepoint path takes no lock: a fault on the polling page or the null guard goes straight to the VM.
 
@@ -7,10 +7,11 @@ use crate::{
     crash,
     interrupt::{Frame, Vector},
     memory::{self, files},
+    thread::stopping,
 };
 use core::ptr::NonNull;
 use hotplate_platform::{Fault, FaultHandler, FaultKind};
-use x86_64::{VirtAddr, structures::idt::PageFaultErrorCode};
+use x86_64::{VirtAddr, registers::rflags::RFlags, structures::idt::PageFaultErrorCode};
 
 pub static HANDLER: spin::Once<FaultHandler> = spin::Once::new();
 
@@ -41,11 +42,32 @@ pub fn read_mapped_file(frame: &mut Frame) {
     }
 }
 
+/// Shows the VM the thread's registers, if it has asked for that.
+pub fn deliver_interrupt(frame: &mut Frame) {
+    if stopping::take_interrupt() {
+        ask_vm(frame, FaultKind::Interrupt);
+    }
+}
+
 fn redirect(frame: &mut Frame) {
-    let kind = if frame.vector == Vector::DIVIDE { FaultKind::Divide } else { FaultKind::Access(frame.address) };
-    let mut fault = Fault { kind, pc: frame.pc(), sp: frame.sp(), r15: frame.registers[Frame::R15] };
-    if !HANDLER.get().is_some_and(|handler| (handler.redirect)(&mut fault)) {
+    let kind = match frame.vector {
+        Vector::DIVIDE => FaultKind::Divide,
+        Vector::STEP => FaultKind::Step,
+        _ => FaultKind::Access(frame.address),
+    };
+    if !ask_vm(frame, kind) {
         crash::unexpected(frame);
     }
-    frame.interrupted.instruction_pointer = VirtAddr::new(fault.pc as u64);
+}
+
+/// Returns whether the VM expected it.
+fn ask_vm(frame: &mut Frame, kind: FaultKind) -> bool {
+    let flags = frame.interrupted.cpu_flags.bits();
+    let mut fault = Fault::new(kind, [frame.pc(), frame.sp(), frame.registers[Frame::R15]], frame.error_code, flags);
+    let is_expected = HANDLER.get().is_some_and(|handler| (handler.redirect)(&mut fault));
+    if is_expected {
+        frame.interrupted.instruction_pointer = VirtAddr::new(fault.pc as u64);
+        frame.interrupted.cpu_flags = RFlags::from_bits_retain(fault.flags(flags));
+    }
+    is_expected
 }

@@ -25,6 +25,8 @@ pub struct Vector(pub u8);
 
 impl Vector {
     pub const DIVIDE: Self = Self(0);
+    /// An instruction has run with the trap flag set.
+    pub const STEP: Self = Self(1);
     pub const PAGE_FAULT: Self = Self(14);
     /// A time-out is due, or a time slice is over.
     pub const TICK: Self = Self(32);
@@ -32,13 +34,15 @@ impl Vector {
     pub const NUDGE: Self = Self(33);
     pub const CHANNEL: Self = Self(34);
     pub const PANIC: Self = Self(35);
+    /// The VM wants to see the thread that this CPU runs.
+    pub const STOP: Self = Self(40);
     pub const SPURIOUS: Self = Self(47);
     const COUNT: usize = 48;
 
     fn stack(self) -> Stack {
         match self {
-            Self::DIVIDE | Self::PAGE_FAULT => Stack::Fault,
-            Self::TICK | Self::NUDGE | Self::CHANNEL | Self::SPURIOUS => Stack::Interrupt,
+            Self::DIVIDE | Self::STEP | Self::PAGE_FAULT => Stack::Fault,
+            Self::TICK | Self::NUDGE | Self::STOP | Self::CHANNEL | Self::SPURIOUS => Stack::Interrupt,
             _ => Stack::Crash,
         }
     }
@@ -124,12 +128,16 @@ pub fn load_table() {
 /// Returns the frame's new place if [`continue_on_thread`] is to finish the job.
 extern "C" fn dispatch(frame: &mut Frame) -> Option<NonNull<Frame>> {
     let should_switch = match frame.vector {
-        Vector::DIVIDE | Vector::PAGE_FAULT => return fault::handle(frame),
+        Vector::DIVIDE | Vector::STEP | Vector::PAGE_FAULT => return fault::handle(frame),
         Vector::SPURIOUS => return None,
         Vector::TICK => scheduler::tick(),
         Vector::CHANNEL => channel::on_interrupt(),
         Vector::NUDGE => {
             tlb::catch_up();
+            false
+        }
+        Vector::STOP => {
+            fault::deliver_interrupt(frame);
             false
         }
         _ => crash::unexpected(frame),
@@ -147,4 +155,7 @@ extern "C" fn continue_on_thread(frame: &mut Frame) {
             scheduler::yield_now();
         }
     });
+    // From here on, a `STOP` waits until the frame has been restored.
+    interrupts::disable();
+    fault::deliver_interrupt(frame);
 }

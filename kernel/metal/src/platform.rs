@@ -6,11 +6,11 @@ use crate::{
     cpu::{self, features, preemption},
     fault,
     memory::{self, code, files},
-    thread::{self, scheduler},
+    thread::{self, Thread, scheduler, stopping},
 };
 use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
 use hotplate_platform::{
-    CpuFeatures, Exhausted, FaultHandler, FileMapping, Platform, ThreadEntry,
+    CpuFeatures, Exhausted, FaultHandler, FileMapping, NativeThread, Platform, ThreadEntry,
     arenas::{Arenas, VmArena}, heap::Backing,
     layout::{CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP},
 };
@@ -48,6 +48,11 @@ fn assert_collectors(range: &Range<usize>) {
     memory::assert_pages_within(range, &[CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP]);
 }
 
+fn named(thread: NativeThread) -> &'static Thread {
+    // SAFETY: `current_thread` made the name, and a thread is never destroyed.
+    unsafe { &*(thread.get() as *const Thread) }
+}
+
 impl Platform for Metal {
     fn commit(&self, range: Range<usize>) -> Result<(), Exhausted> {
         assert_collectors(&range);
@@ -74,6 +79,14 @@ impl Platform for Metal {
 
     fn arm_polling_page(&self, armed: bool) {
         memory::lock().arm_polling_page(armed);
+    }
+
+    fn arm_cpu_page(&self, thread: NativeThread, armed: bool) {
+        stopping::arm_cpu_page(named(thread), armed);
+    }
+
+    fn interrupt(&self, thread: NativeThread) {
+        stopping::interrupt(named(thread));
     }
 
     fn map_file(&self, fd: Fd, offset: u64, length: usize, mode: FileMapping) -> Result<usize, Errno> {
@@ -103,6 +116,19 @@ impl Platform for Metal {
 
     fn wake(&self, word: &AtomicU32, count: u32) {
         scheduler::wake(word, count);
+    }
+
+    fn wake_urgently(&self, word: &AtomicU32) {
+        stopping::wake_urgently(word);
+    }
+
+    fn current_thread(&self) -> NativeThread {
+        // SAFETY: this is the platform.
+        unsafe { NativeThread::new(core::ptr::from_ref(stopping::current()) as usize) }
+    }
+
+    fn hurry(&self, thread: NativeThread) -> bool {
+        stopping::hurry(named(thread))
     }
 
     fn yield_now(&self) {

@@ -11,6 +11,10 @@ pub const PAGE: usize = 4096;
 pub const NULL_GUARD: Range<usize> = 0..0x10_0000;
 /// Readable until a safepoint arms it.
 pub const POLLING_PAGE: usize = 0x03ff_0000;
+/// Never readable.
+pub const ARMED_PAGE: usize = POLLING_PAGE + PAGE;
+/// On the metal, a page of each CPU's own. A sign-extended 32-bit address reaches it.
+pub const CPU_POLLING_PAGE: usize = 0xffff_ffff_ffff_0000;
 /// One byte for each 512 bytes of the low 4 GB.
 pub const CARD_TABLE: Range<usize> = 0x0400_0000..0x0480_0000;
 pub const CODE: Range<usize> = 0x0800_0000..0x1000_0000;

@@ -35,6 +35,10 @@ pub enum FaultKind {
     Access(usize),
     /// A division by zero, or one that overflowed.
     Divide,
+    /// [`Platform::interrupt`] has reached the thread.
+    Interrupt,
+    /// An instruction has run with the trap flag set.
+    Step,
 }
 
 /// The interrupted state. The platform resumes at `pc`, with every register as it was.
@@ -45,6 +49,39 @@ pub struct Fault {
     pub sp: usize,
     /// Generated code keeps its thread here.
     pub r15: usize,
+    /// The CPU's, for a page fault.
+    pub error_code: u64,
+    /// The trap flag, which the handler may change.
+    pub is_stepping: bool,
+}
+
+impl Fault {
+    const TRAP_FLAG: u64 = 1 << 8;
+
+    pub fn new(kind: FaultKind, [pc, sp, r15]: [usize; 3], error_code: u64, flags: u64) -> Self {
+        Self { kind, pc, sp, r15, error_code, is_stepping: flags & Self::TRAP_FLAG != 0 }
+    }
+
+    /// The flags to resume with, given those that were interrupted.
+    pub fn flags(&self, interrupted: u64) -> u64 {
+        if self.is_stepping { interrupted | Self::TRAP_FLAG } else { interrupted & !Self::TRAP_FLAG }
+    }
+}
+
+/// A platform's name for a thread that has not ended.
+#[derive(Clone, Copy, Debug)]
+pub struct NativeThread(usize);
+
+impl NativeThread {
+    /// # Safety
+    /// Only the installed platform makes these, so it can trust them.
+    pub unsafe fn new(name: usize) -> Self {
+        Self(name)
+    }
+
+    pub fn get(self) -> usize {
+        self.0
+    }
 }
 
 /// The VM's side of a fault. Both functions run on an interrupt or signal stack, so they neither lock nor allocate.
@@ -106,6 +143,14 @@ pub trait Platform: Host {
     /// Takes away or gives back read access to [`layout::POLLING_PAGE`], on every CPU before it returns.
     fn arm_polling_page(&self, armed: bool);
 
+    /// Takes away or gives back read access to [`layout::CPU_POLLING_PAGE`] on whichever CPU runs this thread, now or
+    /// later. Arming may take effect after it returns. A process cannot do it, and panics.
+    fn arm_cpu_page(&self, thread: NativeThread, armed: bool);
+
+    /// Makes another thread call the fault handler with [`FaultKind::Interrupt`], as soon as it runs. If the thread
+    /// is inside the platform, that may come much later.
+    fn interrupt(&self, thread: NativeThread);
+
     /// Maps part of a file, read on demand, at an address above 4 GB. The mapping outlives `fd`.
     fn map_file(&self, fd: Fd, offset: u64, length: usize, mode: FileMapping) -> Result<usize, Errno>;
     fn sync_file(&self, range: Range<usize>) -> Result<(), Errno>;
@@ -122,7 +167,13 @@ pub trait Platform: Host {
     fn wait(&self, word: &AtomicU32, expected: u32, timeout: Option<Duration>);
     /// Wakes up to `count` threads that wait on `word`.
     fn wake(&self, word: &AtomicU32, count: u32);
+    /// Wakes one, and lets it run before the threads that wait for a CPU, where the platform has a say in that.
+    fn wake_urgently(&self, word: &AtomicU32);
     fn yield_now(&self);
+
+    fn current_thread(&self) -> NativeThread;
+    /// Makes a thread that waits for a CPU the next to get one. Returns false if it is known to have none now.
+    fn hurry(&self, thread: NativeThread) -> bool;
 
     /// Keeps this thread on its CPU until the matching `enable_preemption`. Pairs nest; interrupts stay on.
     fn disable_preemption(&self);

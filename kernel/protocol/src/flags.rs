@@ -1,5 +1,6 @@
 //! The `-XX:` options. One table declares each field, its name on the command line, its default and its limits.
 
+use crate::SafepointPoll;
 use core::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +8,19 @@ use serde::{Deserialize, Serialize};
 pub enum FlagSlot<'a> {
     Switch(&'a mut bool),
     Number(&'a mut u64, RangeInclusive<u64>),
+    Poll(&'a mut SafepointPoll),
+}
+
+impl<'a> From<&'a mut bool> for FlagSlot<'a> {
+    fn from(switch: &'a mut bool) -> Self {
+        Self::Switch(switch)
+    }
+}
+
+impl<'a> From<&'a mut SafepointPoll> for FlagSlot<'a> {
+    fn from(poll: &'a mut SafepointPoll) -> Self {
+        Self::Poll(poll)
+    }
 }
 
 macro_rules! flags {
@@ -33,7 +47,7 @@ macro_rules! flags {
             }
         }
     };
-    (@slot $field:expr) => { FlagSlot::Switch($field) };
+    (@slot $field:expr) => { FlagSlot::from($field) };
     (@slot $field:expr, $limits:expr) => { FlagSlot::Number($field, $limits) };
 }
 
@@ -52,6 +66,10 @@ flags! {
     /// Off, as it is in effect for HotSpot's serial collector.
     UseGCOverheadLimit => use_gc_overhead_limit: bool = false;
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u64 = 1024, in 0..=INT_MAX;
+    SafepointPoll => safepoint_poll: SafepointPoll = SafepointPoll::ThreadPage;
+    SafepointTimeout => safepoint_timeout: bool = false;
+    /// In milliseconds.
+    SafepointTimeoutDelay => safepoint_timeout_delay: u64 = 10000, in 0..=INT_MAX;
     /// Only the Linux twin has a `perf` to tell.
     DumpPerfMapAtExit => dump_perf_map_at_exit: bool = false;
 }

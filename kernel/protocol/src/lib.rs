@@ -9,8 +9,10 @@ mod config;
 mod errno;
 mod flags;
 mod host;
+mod safepoint_poll;
 
 pub use config::*;
 pub use errno::Errno;
 pub use flags::*;
 pub use host::*;
+pub use safepoint_poll::SafepointPoll;

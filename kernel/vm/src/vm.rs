@@ -52,7 +52,7 @@ pub fn create(config: VmConfig) {
     let started = platform().monotonic_time();
     platform().vm_arena().open();
     let heap = new_heap(&config);
-    let code = Code::new(config.flags.reserved_code_cache_size as usize);
+    let code = Code::new(config.flags.reserved_code_cache_size as usize, config.flags.safepoint_poll);
     let stubs = Stubs::generate(&code);
     let interpreter = Interpreter::generate(&code, &stubs);
     let vm = Vm {

@@ -6,15 +6,6 @@ use crate::regalloc::Instruction;
 use crate::{Dispatch, OnException, Resume, Site, Stub, Trap};
 use hotplate_asm::prelude::*;
 use hotplate_code::RelocationKind;
-use hotplate_platform::layout::POLLING_PAGE;
-
-pub enum Poll<'a> {
-    Loop(&'a Instruction),
-    /// The frame is gone.
-    Return {
-        returns_reference: bool,
-    },
-}
 
 impl Emitter<'_> {
     pub(super) fn parameter(&mut self, run: &Instruction, place: ArgumentPlace) {
@@ -27,21 +18,13 @@ impl Emitter<'_> {
         }
     }
 
-    /// The one place that knows how compiled code polls.
-    pub(super) fn poll(&mut self, poll: Poll) {
-        let kind = match poll {
-            Poll::Loop(run) => {
-                // A call's site is at its return address, and no two sites share an offset.
-                if self.sites.last().is_some_and(|site| site.offset == self.asm.offset()) {
-                    self.asm.nop(1);
-                }
-                self.site(run);
-                RelocationKind::Poll
-            }
-            Poll::Return { returns_reference } => RelocationKind::PollReturn { returns_reference },
-        };
-        self.asm.relocation(kind);
-        self.asm.test(D, rax, absolute(POLLING_PAGE as u32));
+    pub(super) fn loop_poll(&mut self, run: &Instruction) {
+        // A call's site is at its return address, and no two sites share an offset.
+        if self.sites.last().is_some_and(|site| site.offset == self.asm.offset()) {
+            self.asm.nop(1);
+        }
+        let offset = self.asm.poll(self.layout.poll, RelocationKind::Poll);
+        self.site_at(run, offset);
     }
 
     pub(super) fn leave(&mut self, run: &Instruction) {
@@ -49,7 +32,8 @@ impl Emitter<'_> {
             self.copy_to(rax.into(), result);
         }
         self.asm.leave();
-        self.poll(Poll::Return { returns_reference: !run.operands.is_empty() && self.input_type(run, 0) == Ty::Ref });
+        let returns_reference = !run.operands.is_empty() && self.input_type(run, 0) == Ty::Ref;
+        self.asm.poll(self.layout.poll, RelocationKind::PollReturn { returns_reference });
         self.asm.ret();
     }
 
@@ -120,6 +104,10 @@ impl Emitter<'_> {
 
     /// Records the instruction's site, if it has one, at the current offset.
     fn site(&mut self, run: &Instruction) {
+        self.site_at(run, self.asm.offset());
+    }
+
+    fn site_at(&mut self, run: &Instruction, offset: u32) {
         let node = &self.graph[run.node];
         let (Some(exit), Some(index)) = (node.exit, run.site) else { return };
         let state = &self.graph.states[exit.state];
@@ -128,10 +116,10 @@ impl Emitter<'_> {
             self.landings.push((self.sites.len(), pad));
         }
         let map = &mut self.site_maps[index as usize];
-        self.asm.oop_map(core::mem::take(&mut map.references));
+        self.asm.oop_map(offset, core::mem::take(&mut map.references));
         let is_invoke = matches!(node.op, Op::Call(_) | Op::SlowPath(Stub::SlowArrayCopy));
         self.sites.push(Site {
-            offset: self.asm.offset(),
+            offset,
             scope: map.scope,
             resume: if is_invoke { Resume::AfterCall } else { Resume::Reexecute },
             on_exception: if exit.kind == ExitKind::Deoptimize { OnException::Deoptimize } else { OnException::Unwind },

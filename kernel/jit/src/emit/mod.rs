@@ -151,7 +151,7 @@ impl<'a> Emitter<'a> {
             Op::Fence { full: true } => self.asm.lock_add(D, mem(rsp, 0), 0),
             Op::Fence { full: false } | Op::Catch => {}
             Op::Guard(cond) => self.guard(run, cond),
-            Op::Poll => self.poll(calls::Poll::Loop(run)),
+            Op::Poll => self.loop_poll(run),
             Op::New { class, size } => self.new_instance(run, class, size),
             Op::NewArray { element_shift } => self.new_array(run, element_shift),
             Op::Lock | Op::Unlock => self.swap_mark(run),

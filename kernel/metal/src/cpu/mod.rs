@@ -11,7 +11,7 @@ pub mod tables;
 
 use crate::{
     interrupt,
-    memory::{self, tables::Root, tcg_tlb::Canaries},
+    memory::{self, cpu_page::CpuPage, tables::Root, tcg_tlb::Canaries},
     thread::scheduler::{self, CpuState},
 };
 use core::{
@@ -37,6 +37,7 @@ pub struct Cpu {
     /// The bytes of this CPU's write window that are open.
     pub window_used: AtomicUsize,
     pub canaries: Canaries,
+    pub page: CpuPage,
     pub scheduling: CpuState,
     pub tables: tables::Tables,
 }
@@ -59,6 +60,7 @@ impl Cpu {
             stale: AtomicU8::new(0),
             window_used: AtomicUsize::new(0),
             canaries: Canaries::new(),
+            page: CpuPage::new(),
             scheduling: CpuState::new(),
             tables: tables::Tables::new(),
         }
@@ -98,6 +100,7 @@ impl Cpu {
         let mut memory = memory::lock();
         cpu.index.store(index, Relaxed);
         cpu.root.store(memory.new_root().address(), Relaxed);
+        cpu.page.map(&mut memory, cpu.root());
         if features::get().is_tcg {
             cpu.canaries.map(&mut memory, cpu.root());
         }

@@ -7,12 +7,14 @@
 //! 512 GB..1 TB        mapped files
 //! ffff800000000000    the direct map: usable memory except code, and device registers
 //! ffff808000000000    each CPU's own: its write window, and its canaries under TCG
+//! ffffffffffff0000    each CPU's own polling page
 //! ```
 //!
 //! No page is both writable and executable, and no executable frame is writable at another address except in an open
 //! window. One lock guards every table. Its holder never faults, so the fault handler may take it.
 
 pub mod code;
+pub mod cpu_page;
 mod demand;
 pub mod files;
 mod frames;
@@ -161,8 +163,7 @@ impl Memory {
     }
 
     pub fn arm_polling_page(&mut self, armed: bool) {
-        let entry = self.make_entry(POLLING_PAGE);
-        entry.set_flags(if armed { Access::READ - PageTableFlags::PRESENT } else { Access::READ });
+        self.make_entry(POLLING_PAGE).set_flags(Access::polling(armed));
         // No TLB holds an absent page, so disarming has nothing to shoot down.
         if armed {
             tlb::shoot_down(Stale::POLLING_PAGE);

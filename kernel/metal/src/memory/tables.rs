@@ -24,6 +24,10 @@ impl Access {
     pub const DATA: Flags = Self::CLEAN_DATA.union(Flags::DIRTY);
     pub const DEVICE: Flags = Self::DATA.union(Flags::NO_CACHE).union(Flags::WRITE_THROUGH);
     pub(super) const TABLE: Flags = Self::CODE.union(Flags::WRITABLE);
+
+    pub(super) fn polling(armed: bool) -> Flags {
+        if armed { Self::READ - Flags::PRESENT } else { Self::READ }
+    }
 }
 
 /// A top-level table.

@@ -9,7 +9,7 @@ use crate::{
     interrupt::Vector,
 };
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use hotplate_platform::layout::POLLING_PAGE;
+use hotplate_platform::layout::{CPU_POLLING_PAGE, POLLING_PAGE};
 use x86_64::{
     VirtAddr,
     instructions::{interrupts::without_interrupts, tlb},
@@ -22,6 +22,7 @@ bitflags::bitflags! {
         const EVERYTHING = 2;
         /// Code has been written, so the CPU must serialize before it runs any.
         const INSTRUCTIONS = 4;
+        const CPU_PAGE = 8;
     }
 }
 
@@ -62,8 +63,12 @@ pub(super) fn flush_all() {
 /// Either instruction also serializes.
 fn flush(stale: Stale) {
     if stale.contains(Stale::EVERYTHING) {
-        flush_all();
-    } else {
+        return flush_all();
+    }
+    if stale.intersects(Stale::POLLING_PAGE | Stale::INSTRUCTIONS) {
         tlb::flush(VirtAddr::new(POLLING_PAGE as u64));
+    }
+    if stale.contains(Stale::CPU_PAGE) {
+        tlb::flush(VirtAddr::new(CPU_POLLING_PAGE as u64));
     }
 }

@@ -4,13 +4,14 @@
 //! for a stack of that size, so nothing ever has to free the stack that it stands on.
 
 pub mod scheduler;
+pub mod stopping;
 
 use crate::{clock::Instant, memory};
 use alloc::{collections::BTreeMap, vec::Vec};
 use core::{
     arch::naked_asm,
     ops::Range,
-    sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::*},
+    sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering::*},
 };
 use hotplate_platform::{Exhausted, ThreadEntry, layout::PAGE, sync::SpinLock};
 use intrusive_collections::{LinkedListAtomicLink, RBTreeAtomicLink};
@@ -26,12 +27,15 @@ const KEPT_STACK: usize = 64 << 10;
 pub struct Thread {
     /// Where [`switch`] left the thread's registers.
     stack_pointer: AtomicUsize,
-    /// In the ready queue, or among the waiters for `word`.
+    /// In the ready queue, or among the waiters for `word` if that is not zero.
     queue_link: LinkedListAtomicLink,
     word: AtomicUsize,
     /// Among the time-outs, if the thread waits with a deadline.
     timeout_link: RBTreeAtomicLink,
     deadline: AtomicU64,
+    /// See [`stopping`].
+    is_page_armed: AtomicBool,
+    is_interrupted: AtomicBool,
 }
 
 impl Thread {
@@ -42,6 +46,8 @@ impl Thread {
             word: AtomicUsize::new(0),
             timeout_link: RBTreeAtomicLink::new(),
             deadline: AtomicU64::new(0),
+            is_page_armed: AtomicBool::new(false),
+            is_interrupted: AtomicBool::new(false),
         }
     }
 }

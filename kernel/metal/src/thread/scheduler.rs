@@ -31,7 +31,7 @@ const TIME_SLICE: Duration = Duration::from_millis(3);
 const WATCH: Duration = Duration::from_micros(50);
 const WAITER_LISTS: usize = 1 << 10;
 
-intrusive_adapter!(Queued = &'static Thread: Thread { queue_link => LinkedListAtomicLink });
+intrusive_adapter!(pub(super) Queued = &'static Thread: Thread { queue_link => LinkedListAtomicLink });
 intrusive_adapter!(ByDeadline = &'static Thread: Thread { timeout_link => RBTreeAtomicLink });
 
 impl KeyAdapter<'_> for ByDeadline {
@@ -65,9 +65,9 @@ impl CpuState {
 }
 
 #[derive(Clone, Copy)]
-struct Seat {
+pub(super) struct Seat {
     /// `None` while the CPU is idle.
-    running: Option<&'static Thread>,
+    pub(super) running: Option<&'static Thread>,
     /// When the CPU's timer fires.
     alarm: Instant,
     /// The next tick ends a time slice.
@@ -75,14 +75,14 @@ struct Seat {
     tlb_checks: Checks,
 }
 
-struct Scheduler {
-    ready: LinkedList<Queued>,
+pub(super) struct Scheduler {
+    pub(super) ready: LinkedList<Queued>,
     /// By a hash of the word's address.
     waiters: [LinkedList<Queued>; WAITER_LISTS],
     timeouts: RBTree<ByDeadline>,
-    seats: [Seat; MAX_CPUS],
+    pub(super) seats: [Seat; MAX_CPUS],
     /// The interrupts to send once the lock is free, by CPU.
-    to_send: [Option<Vector>; MAX_CPUS],
+    pub(super) to_send: [Option<Vector>; MAX_CPUS],
 }
 
 static SCHEDULER: IrqLock<Scheduler> = IrqLock::new(Scheduler {
@@ -126,20 +126,8 @@ pub fn wait(word: &AtomicU32, expected: u32, deadline: Instant) {
 
 /// Returns whether an interrupt handler that calls this should preempt the thread that it has interrupted.
 pub fn wake(word: &AtomicU32, count: u32) -> bool {
-    let address = word.as_ptr() as usize;
     waking(|scheduler| {
-        for _ in 0..count {
-            let mut waiters = scheduler.waiters_for(address).front_mut();
-            while waiters.get().is_some_and(|thread| thread.word.load(Relaxed) != address) {
-                waiters.move_next();
-            }
-            let Some(thread) = waiters.remove() else { break };
-            if thread.timeout_link.is_linked() {
-                // SAFETY: the link is for this tree only.
-                unsafe { scheduler.timeouts.cursor_mut_from_ptr(thread) }.remove();
-            }
-            scheduler.make_ready(thread);
-        }
+        (0..count).all(|_| scheduler.wake_one(word).is_some());
         scheduler.should_preempt()
     })
 }
@@ -226,7 +214,7 @@ pub(super) unsafe fn finish_first_switch() {
 }
 
 /// Runs an action that may claim other CPUs, and interrupts them once they can get the lock.
-fn waking<R>(action: impl FnOnce(&mut Scheduler) -> R) -> R {
+pub(super) fn waking<R>(action: impl FnOnce(&mut Scheduler) -> R) -> R {
     let mut scheduler = SCHEDULER.lock();
     let result = action(&mut scheduler);
     let to_send = core::mem::take(&mut scheduler.to_send);
@@ -252,12 +240,16 @@ fn run_next(scheduler: &mut IrqGuard<Scheduler>) {
     let previous = core::mem::replace(&mut scheduler.seat().running, next);
     let [previous, next] = [previous, next].map(|thread| thread.unwrap_or(&cpu.scheduling.idle_thread));
     debug_assert!(!ptr::eq(previous, next));
+    let is_page_armed = next.is_page_armed.load(Relaxed);
+    if is_page_armed != previous.is_page_armed.load(Relaxed) {
+        cpu.arm_page(is_page_armed);
+    }
     // SAFETY: `next` was in no queue but the ready one, so no CPU runs it, and its stack is as `switch` left it.
     unsafe { switch(previous.stack_pointer.as_ptr(), next.stack_pointer.load(Relaxed)) };
 }
 
 impl Scheduler {
-    fn seat(&mut self) -> &mut Seat {
+    pub(super) fn seat(&mut self) -> &mut Seat {
         &mut self.seats[Cpu::current().index()]
     }
 
@@ -266,7 +258,23 @@ impl Scheduler {
         &mut self.waiters[address.wrapping_mul(GOLDEN_RATIO) >> (usize::BITS - WAITER_LISTS.ilog2())]
     }
 
+    pub(super) fn wake_one(&mut self, word: &AtomicU32) -> Option<&'static Thread> {
+        let address = word.as_ptr() as usize;
+        let mut waiters = self.waiters_for(address).front_mut();
+        while waiters.get().is_some_and(|thread| thread.word.load(Relaxed) != address) {
+            waiters.move_next();
+        }
+        let thread = waiters.remove()?;
+        if thread.timeout_link.is_linked() {
+            // SAFETY: the link is for this tree only.
+            unsafe { self.timeouts.cursor_mut_from_ptr(thread) }.remove();
+        }
+        self.make_ready(thread);
+        Some(thread)
+    }
+
     fn make_ready(&mut self, thread: &'static Thread) {
+        thread.word.store(0, Relaxed);
         self.ready.push_back(thread);
         HAS_READY.store(true, Relaxed);
 

@@ -3,7 +3,7 @@
 //! Each step loads all that it stores first, and steps may overlap. Every access begins and ends on an element's
 //! boundary, because the count is a multiple of the element's size.
 
-use crate::prelude::*;
+use crate::{prelude::*, safepoint::mechanism};
 use hotplate_asm::prelude::*;
 use hotplate_code::{BlobKind, CodeAddr};
 use hotplate_heap::{CARD_DIRTY, CARD_SHIFT};
@@ -102,6 +102,7 @@ fn copy_forward(a: &mut Assembler) {
     a.cmp(Q, done, COUNT);
     a.jump_if(Cond::B, next);
     store(a, indexed(TO, COUNT, 1, 0), FINAL);
+    mechanism().emit_return_to_java(a);
     a.ret();
 }
 
@@ -114,5 +115,6 @@ fn copy_backward(a: &mut Assembler) {
     a.sub(Q, COUNT, STEP);
     a.jump_if(Cond::G, next);
     store(a, mem(TO, 0), FINAL);
+    mechanism().emit_return_to_java(a);
     a.ret();
 }

@@ -114,16 +114,17 @@ impl Queries<'_> {
     pub fn while_blocked<R>(t: &mut Thread, root: MethodRef, domain: class::DomainRef, compile: impl FnOnce(&Queries) -> R) -> R {
         let may_prune = vm().compiler.state.lock().records.of(root).invalidations < SPECULATION_LIMIT;
         let queries = Queries { thread: RefCell::new(t), root, may_prune, domain, constants: RefCell::default() };
-        vm().safepoints.leave();
+        queries.thread.borrow().stop.leave();
         let result = compile(&queries);
-        vm().safepoints.enter();
+        queries.thread.borrow().stop.enter();
         result
     }
 
     fn running<R>(&self, query: impl FnOnce(&mut Thread) -> R) -> R {
-        vm().safepoints.enter();
-        let result = self.thread.borrow_mut().scope(query);
-        vm().safepoints.leave();
+        let mut t = self.thread.borrow_mut();
+        t.stop.enter();
+        let result = t.scope(query);
+        t.stop.leave();
         result
     }
 

@@ -78,6 +78,7 @@ fn layout() -> Layout {
         mirror_class: MIRROR_CLASS_OFFSET as i32,
         inline_cache_miss: address_of(miss) - Method::COMPILED_ENTRY as u32,
         stack_bang: STACK_BANG as i32,
+        poll: vm().code.mechanism().poll(&vm().stubs),
     }
 }
 

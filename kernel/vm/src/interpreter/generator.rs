@@ -239,6 +239,10 @@ impl Generator<'_> {
         self.bind(returns_to);
     }
 
+    pub fn poll(&mut self, kind: RelocationKind) {
+        self.assembler.poll(self.code.mechanism().poll(self.stubs), kind);
+    }
+
     /// Calls Rust with no frame for a stack walk to find.
     pub fn call_leaf(&mut self, call: RuntimeCall) {
         let code = self.code;

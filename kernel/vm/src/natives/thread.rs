@@ -81,10 +81,14 @@ fn all_threads(t: &mut Thread) -> Result<Obj> {
 
 fn dump_threads(t: &mut Thread, threads: Obj) -> Result<Obj> {
     let wanted = threads.objects(t);
-    let stacks: Vec<_> = t.at_safepoint("dump threads", |t, stopped| {
-        let find = |object: &Option<Obj>| stopped.threads().find(|other| other.object.oop() == Obj::oop_or_null(*object, t));
-        wanted.iter().map(|object| find(object).map(|thread| exception::capture(thread.java_frames().inspect(|frame| t.hold_class(frame.method.holder))))).collect()
-    });
+    let stack_of = |t: &Thread, thread: &Thread| exception::capture(thread.java_frames().inspect(|frame| t.hold_class(frame.method.holder)));
+    let stacks = match wanted[..] {
+        [Some(only)] => alloc::vec![t.handshake("dump threads", only, stack_of)],
+        _ => t.at_safepoint("dump threads", |t, stopped| {
+            let find = |object: Obj| stopped.threads().find(|other| other.object.oop() == object.oop(t));
+            wanted.iter().map(|object| object.and_then(find).map(|thread| stack_of(t, thread))).collect()
+        }),
+    };
     let class = t.boot_class("[Ljava/lang/StackTraceElement;")?;
     t.new_object_array(class, stacks, |t, frames| frames.map(|frames| super::stack_trace_elements(t, &frames)).transpose())
 }

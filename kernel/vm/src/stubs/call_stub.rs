@@ -34,6 +34,7 @@ pub fn generate(code: &Code) -> (CodeAddr, CodeAddr) {
 
     a.bind(call);
     a.mov(D, rbx, method);
+    code.mechanism().emit_return_to_java(&mut a);
     a.call_indirect(mem(rbx, Method::INTERPRETED_ENTRY));
     let returns_to = a.offset();
     a.lea(Q, rsp, mem(rbp, Anchor::SAVED_AT));

@@ -1,7 +1,7 @@
 //! The VM's code cache, on the platform's W^X region.
 
 use super::{RuntimeCall, runtime_calls};
-use crate::{log::fail, prelude::*, vm::address_of};
+use crate::{log::fail, prelude::*, safepoint::Mechanism, vm::address_of};
 use core::ops::Range;
 use hotplate_asm::Assembler;
 use hotplate_code::{BlobKind, BufferBlob, CodeAddr, CodeCache, CodeMemory, Full};
@@ -9,6 +9,7 @@ use hotplate_platform::{
     layout::{CODE, PAGE},
     sync::NoPreemption,
 };
+use hotplate_protocol::SafepointPoll;
 
 #[derive(Clone, Copy)]
 pub struct Memory;
@@ -35,13 +36,19 @@ pub struct Code {
     pub cache: CodeCache<Memory>,
     /// By [`RuntimeCall`].
     runtime_calls: Box<[usize]>,
+    poll: SafepointPoll,
 }
 
 impl Code {
-    pub fn new(size: usize) -> Self {
+    pub fn new(size: usize, poll: SafepointPoll) -> Self {
         let range = CODE.start..CODE.start + size.next_multiple_of(PAGE).min(CODE.len());
         // SAFETY: there is one VM, and the region is its own.
-        Self { cache: unsafe { CodeCache::new(Memory, range) }, runtime_calls: runtime_calls::table() }
+        Self { cache: unsafe { CodeCache::new(Memory, range) }, runtime_calls: runtime_calls::table(), poll }
+    }
+
+    /// What all this code polls with. The first of it is generated before there is a VM to ask.
+    pub fn mechanism(&self) -> &'static dyn Mechanism {
+        <dyn Mechanism>::named(self.poll)
     }
 
     /// Rust's functions may lie elsewhere than in the run that saved a boot image.

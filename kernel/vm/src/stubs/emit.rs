@@ -7,9 +7,9 @@ use crate::{
 };
 use core::mem::offset_of;
 use hotplate_asm::prelude::*;
-use hotplate_code::{CodeAddr, RelocationKind};
+use hotplate_code::CodeAddr;
 use hotplate_heap::{CARD_DIRTY, CARD_SHIFT};
-use hotplate_platform::layout::{CARD_TABLE, POLLING_PAGE};
+use hotplate_platform::layout::CARD_TABLE;
 
 /// Whether a stub keeps the registers across its call of Rust, where the collector and deoptimization see them.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,8 +44,6 @@ pub trait Emit {
     fn leave_stub(&mut self, saving: Saving);
     /// Goes on where [`Thread::resume_at`] has said, with `rax` as it is.
     fn resume_as_told(&mut self);
-    /// The one place that says what a poll is.
-    fn poll(&mut self, kind: RelocationKind);
     /// With the class in `eax`, puts the method in `ebx`. On a miss, jumps with the selector in `eax`.
     fn look_up_interface(&mut self, selector: Operand, miss: CodeAddr);
     /// `left %= right`, which only the x87 unit has. Clobbers `rax`.
@@ -78,6 +76,7 @@ impl Emit for Assembler {
         self.and(Q, rsp, -16);
         self.mov(Q, rdi, r15);
         self.call_indirect(absolute(code.runtime_call(call)));
+        code.mechanism().emit_return_to_java(self);
         self.test(D, rdx, rdx);
     }
 
@@ -94,11 +93,6 @@ impl Emit for Assembler {
         self.mov(Q, rbp, told.offset(8));
         self.mov(Q, rsp, told.offset(16));
         self.jump_indirect(told);
-    }
-
-    fn poll(&mut self, kind: RelocationKind) {
-        self.relocation(kind);
-        self.test(D, absolute(POLLING_PAGE as u32), rax);
     }
 
     fn look_up_interface(&mut self, selector: Operand, miss: CodeAddr) {

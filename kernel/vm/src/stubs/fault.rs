@@ -2,12 +2,15 @@
 //!
 //! The handler takes no lock and does no work: it points the saved `rip` at a blob, which runs on the thread's stack.
 
-use crate::prelude::*;
+use crate::{
+    prelude::*,
+    safepoint::{Trap, mechanism},
+};
 use core::fmt::Write;
 use hotplate_code::{CodeAddr, RelocationKind};
 use hotplate_platform::{
     Fault, FaultHandler, FaultKind,
-    layout::{NULL_GUARD, POLLING_PAGE, STACK_GUARD},
+    layout::{NULL_GUARD, STACK_GUARD},
 };
 
 pub fn install_fault_handler() {
@@ -15,7 +18,7 @@ pub fn install_fault_handler() {
 }
 
 /// How the instruction at `pc` may fault, and where its code begins.
-pub(super) fn expected_at(pc: CodeAddr) -> Option<(RelocationKind, CodeAddr)> {
+pub fn expected_at(pc: CodeAddr) -> Option<(RelocationKind, CodeAddr)> {
     if vm().interpreter.contains(pc) {
         return vm().interpreter.fault_at(pc);
     }
@@ -24,28 +27,38 @@ pub(super) fn expected_at(pc: CodeAddr) -> Option<(RelocationKind, CodeAddr)> {
 }
 
 fn redirect(fault: &mut Fault) -> Option<()> {
+    let address = match fault.kind {
+        FaultKind::Access(address) => Some(address),
+        FaultKind::Divide => None,
+        FaultKind::Interrupt | FaultKind::Step => {
+            mechanism().on_interrupt(fault);
+            return Some(());
+        }
+    };
     let (expected, code) = expected_at(CodeAddr::from_pc(fault.pc)?)?;
     // SAFETY: generated code keeps its thread in r15, and that thread is the one interrupted.
     let t = unsafe { &*(fault.r15 as *const Thread) };
-    let stubs = &vm().stubs;
-    let is_check = match fault.kind {
-        FaultKind::Access(address) => NULL_GUARD.contains(&address),
-        FaultKind::Divide => true,
-    };
-    let target = match (expected, fault.kind) {
-        (RelocationKind::Poll, FaultKind::Access(POLLING_PAGE)) => stubs.loop_poll,
-        (RelocationKind::PollReturn { .. }, FaultKind::Access(POLLING_PAGE)) => stubs.return_poll,
-        (RelocationKind::StackBang, FaultKind::Access(address))
-            if (t.stack.start - STACK_GUARD..t.stack.start).contains(&address) =>
-        {
-            stubs.throw_stack_overflow
+    let target = match expected {
+        RelocationKind::StackBang if (t.stack.start - STACK_GUARD..t.stack.start).contains(&address?) => {
+            vm().stubs.throw_stack_overflow
         }
-        (RelocationKind::ImplicitCheck { continuation }, _) if is_check => code + continuation,
+        RelocationKind::ImplicitCheck { continuation } if address.is_none_or(|address| NULL_GUARD.contains(&address)) => {
+            code + continuation
+        }
+        _ if address? == mechanism().armed_page()? => {
+            t.stop.trap.set(Some(Trap::now(fault)));
+            vm().stubs.safepoint_blob_for(expected)?
+        }
         _ => return None,
     };
+    divert(t, fault, target);
+    Some(())
+}
+
+/// Makes the interrupted thread go on at `target`, which finds the old PC in the thread.
+pub fn divert(t: &Thread, fault: &mut Fault, target: CodeAddr) {
     t.fault_pc.set(fault.pc);
     fault.pc = target.as_usize();
-    Some(())
 }
 
 fn describe(pc: usize, out: &mut dyn Write) {

@@ -12,10 +12,11 @@ mod throw;
 pub use code::{Code, Memory};
 pub use dispatch::Convention;
 pub use emit::{Emit, Saving, thread_field};
-pub use fault::install_fault_handler;
+pub use fault::{divert, expected_at, install_fault_handler};
 pub use runtime_calls::RuntimeCall;
 
-use hotplate_code::CodeAddr;
+use hotplate_code::{CodeAddr, RelocationKind};
+use polls::SafepointBlob;
 
 /// What is generated before the interpreter. A stub that is "thrown to" is jumped to with a return address on
 /// the stack, and throws in the frame that it belongs to.
@@ -34,9 +35,8 @@ pub struct Stubs {
     pub wrong_method: CodeAddr,
     pub call_stub: CodeAddr,
     pub call_stub_return: CodeAddr,
-    /// The two `SafepointBlob`s.
-    pub loop_poll: CodeAddr,
-    pub return_poll: CodeAddr,
+    pub loop_poll: SafepointBlob,
+    pub return_poll: SafepointBlob,
     /// `push sub; push super; call`. Pops both, keeps every register, and sets ZF for a secondary supertype.
     pub subtype_check: CodeAddr,
     /// By [`Convention`]. Entered as the method would be, with the receiver in `esi` and the selector in `eax`.
@@ -63,6 +63,15 @@ impl Stubs {
             return_poll: polls::return_blob(code),
             subtype_check: dispatch::subtype_check(code),
             inline_cache_miss: Convention::ALL.map(|convention| dispatch::inline_cache_miss(code, convention, throw_incompatible)),
+        }
+    }
+
+    /// Where the fault handler sends a thread that stops at such an instruction, if it is a poll.
+    pub fn safepoint_blob_for(&self, kind: RelocationKind) -> Option<CodeAddr> {
+        match kind {
+            RelocationKind::Poll => Some(self.loop_poll.after_fault),
+            RelocationKind::PollReturn { .. } => Some(self.return_poll.after_fault),
+            _ => None,
         }
     }
 }

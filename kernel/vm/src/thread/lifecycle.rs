@@ -3,7 +3,7 @@
 use super::{STACK_BANG, Signal, Status};
 use crate::{
     prelude::*,
-    safepoint::Safepoint,
+    safepoint::{Safepoint, StopState},
     vm::{address_of, leak},
 };
 use core::{ops::Range, ptr::NonNull, sync::atomic::AtomicU32};
@@ -53,6 +53,15 @@ impl Threads {
         list.spare_signals.push(unsafe { Box::from_raw(thread.as_ptr()) }.signal);
     }
 
+    /// Shows `action` every thread, with the list locked.
+    ///
+    /// # Safety
+    /// A thread that is used afterwards has not ended by then.
+    pub unsafe fn with_all<'a, R>(&self, action: impl FnOnce(&mut dyn Iterator<Item = &'a Thread>) -> R) -> R {
+        // SAFETY: a listed thread is not freed while the list is locked.
+        action(&mut self.list.lock().live.iter().map(|thread| unsafe { thread.as_ref() }))
+    }
+
     /// The `java.lang.Thread` of each live thread.
     pub fn objects(&self, t: &Thread) -> Vec<Obj> {
         // SAFETY: a listed thread is not freed while the list is locked, and the cell is atomic.
@@ -88,8 +97,10 @@ pub fn spawn_service(stack_size: usize, body: fn(&mut Thread)) -> core::result::
 /// Starts the threads of a restored boot image. The one that saved it goes on with `main`.
 pub fn spawn_saved(main: fn(&mut Thread)) -> core::result::Result<(), Exhausted> {
     let mut list = vm().threads.list.lock();
-    let (first, others) = (list.live[0], core::mem::take(&mut list.deferred));
+    let (mut first, others) = (list.live[0], core::mem::take(&mut list.deferred));
     drop(list);
+    // SAFETY: no thread has started. This one was saved while it ran.
+    unsafe { first.as_mut() }.stop = StopState::new();
     let stack_size = vm().config.stack_size as usize;
     launch(first, stack_size, main)?;
     others.into_iter().try_for_each(|thread| launch(thread, stack_size, run_java_thread))
@@ -134,15 +145,16 @@ fn launch(thread: NonNull<Thread>, stack_size: usize, body: fn(&mut Thread)) -> 
 fn thread_main(start: usize, stack: Range<usize>) {
     // SAFETY: `launch` gave up the box.
     let Start { mut thread, body } = *unsafe { Box::from_raw(start as *mut Start) };
-    vm().safepoints.enter();
-    // SAFETY: the thread is this one's own, and it is running from `enter` to `leave`.
+    // SAFETY: the thread is this one's own, and it is running from `start` to `leave`.
     unsafe {
+        thread.as_ref().stop.start();
         let t = thread.as_mut();
         t.stack = stack;
         body(t);
+        t.stop.leave();
+        let _no_requester = vm().safepoints.exclude_requesters();
         vm().threads.unregister(thread);
     }
-    vm().safepoints.leave();
 }
 
 fn run_java_thread(t: &mut Thread) {
@@ -163,8 +175,13 @@ impl Thread {
     }
 
     pub fn name(&self) -> String {
-        let name = self.java_thread().and_then(|thread| thread.object(self, "name"));
-        name.map_or("VM service".into(), |name| name.to_text(self))
+        self.name_as_seen_by(self)
+    }
+
+    /// Uses the handles of `running`, so this thread need not be stopped.
+    pub fn name_as_seen_by(&self, running: &Self) -> String {
+        let name = self.object.get(running).and_then(|thread| thread.object(running, "name"));
+        name.map_or("VM service".into(), |name| name.to_text(running))
     }
 
     /// Ends the `java.lang.Thread`: reports what it threw, and wakes those that join it.

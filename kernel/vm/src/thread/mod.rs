@@ -16,6 +16,7 @@ use crate::{
     compiled::Transfers,
     object::{HandleArea, RootCell},
     prelude::*,
+    safepoint::{Stop, StopState},
     stack::Anchor,
 };
 use core::{cell::Cell, marker::PhantomPinned, mem::offset_of, ops::Range};
@@ -40,7 +41,10 @@ pub struct Thread {
     pub fault_pc: Cell<usize>,
     /// Words that generated code and Rust pass to each other.
     pub stub_arguments: [Cell<u64>; 5],
+    pub stop: StopState,
 
+    /// The last time that a safepoint or a handshake found the thread running.
+    pub last_stop: Cell<Option<Stop>>,
     pub stack: Range<usize>,
     pub tlab_size: Cell<usize>,
     pub handles: HandleArea,
@@ -72,6 +76,8 @@ impl Thread {
             anchor: Cell::default(),
             fault_pc: Cell::new(0),
             stub_arguments: Default::default(),
+            stop: StopState::new(),
+            last_stop: Cell::new(None),
             stack: 0..0,
             tlab_size: Cell::new(0),
             handles: HandleArea::default(),
@@ -88,9 +94,9 @@ impl Thread {
 
     /// Runs `action`, which may take any time, without holding up safepoints.
     pub fn blocked<R>(&mut self, action: impl FnOnce() -> R) -> R {
-        vm().safepoints.leave();
+        self.stop.leave();
         let result = action();
-        vm().safepoints.enter();
+        self.stop.enter();
         result
     }
 

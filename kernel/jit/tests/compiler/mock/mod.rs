@@ -3,9 +3,11 @@
 pub mod sources;
 pub mod world;
 
+use hotplate_asm::{PollForm, absolute};
 use hotplate_classfile::{self as classfile, Access, Bci, CpIndex, Entry, InvokeKind, JavaType, Op};
 use hotplate_code::CodeAddr;
 use hotplate_jit::*;
+use hotplate_platform::layout::POLLING_PAGE;
 use std::cell::RefCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use world::{CLASS_SIZE, Class, World};
@@ -20,6 +22,7 @@ pub const MIRROR_CELL: u32 = 32;
 const STRING_CELL: u32 = 48;
 
 pub const LAYOUT: Layout = Layout {
+    poll: PollForm::Load(absolute(POLLING_PAGE as u32)),
     thread_tlab_top: 0,
     thread_tlab_end: 8,
     thread_lock_word: 16,
