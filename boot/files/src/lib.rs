@@ -17,7 +17,15 @@ use descriptors::Descriptors;
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, Target, VmConfig};
 use open_file::OpenFile;
 use serde::{Deserialize, Serialize};
-use std::{ffi::OsString, fs::File, io, os::fd::AsFd, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    ffi::OsString,
+    fs::File,
+    io::{self, Write},
+    os::fd::AsFd,
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
 use view::Visibility;
 use walk::{Links, Tree};
 
@@ -29,12 +37,14 @@ pub struct HostedLaunch {
     pub cpus: u32,
     pub timeout: Option<Duration>,
     pub log_file: Option<OsString>,
+    pub recording: Option<PathBuf>,
 }
 
 pub struct Files {
     tree: Tree,
     descriptors: Descriptors,
     log: Arc<OpenFile>,
+    recording: Option<File>,
 }
 
 impl Files {
@@ -42,7 +52,13 @@ impl Files {
     pub fn new(view: View) -> io::Result<Self> {
         system::raise_descriptor_limit();
         let descriptors = Descriptors::with_standard_streams()?;
-        Ok(Self { tree: Tree::new(view)?, log: descriptors.get(Fd::STDERR)?, descriptors })
+        Ok(Self { tree: Tree::new(view)?, log: descriptors.get(Fd::STDERR)?, descriptors, recording: None })
+    }
+
+    /// Appends the VM's events to an existing file, which need not be in the view.
+    pub fn with_recording(mut self, path: Option<PathBuf>) -> io::Result<Self> {
+        self.recording = path.map(|path| File::options().append(true).open(path)).transpose()?;
+        Ok(self)
     }
 
     /// Sends the log to a new file, if one is named, in place of standard error.
@@ -137,6 +153,10 @@ impl Files {
             Request::IdOf { kind, name } => system::id_of(*kind, name).map(|id| Reply::Number(id.into())),
             Request::Entropy => system::fill_with_entropy(output).map(|()| count(output.len())),
             Request::Log => self.log.write(input, None).map(count),
+            Request::Record => match self.recording.as_ref() {
+                Some(mut recording) => recording.write_all(input).map(done),
+                None => fail(Errno::EBADF),
+            },
         }
     }
 }

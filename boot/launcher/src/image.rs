@@ -79,6 +79,7 @@ impl Wanted<'_> {
             max_heap: 64 << 20,
             stack_size: 1 << 20,
             log: Vec::new(),
+            record: Default::default(),
             properties,
             platform_properties,
             ..user.clone()

@@ -9,14 +9,21 @@ use crate::{
     memory,
     options::{Options, Share, Target},
     program::{self, Resolved},
+    recording::Recording,
 };
 use anyhow::{Context, Result, ensure};
 use hotplate_files::{Files, HostedLaunch, View};
 use hotplate_machine::{GDB_ADDRESS, Machine, Outcome};
 use hotplate_protocol::{BootImage, Program, STATUS_FAILURE, STATUS_TIMEOUT, VmConfig};
-use nix::sys::memfd::{MFdFlags, memfd_create};
+use nix::{
+    sys::{
+        memfd::{MFdFlags, memfd_create},
+        signal::{Signal, kill},
+    },
+    unistd::Pid,
+};
 use signal_hook::{
-    consts::{SIGINT, SIGTERM},
+    consts::{SIGCHLD, SIGINT, SIGTERM},
     iterator::Signals,
 };
 use std::{
@@ -60,6 +67,7 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         max_heap: sizes.heap,
         stack_size: sizes.stack,
         program: resolved.program,
+        record: options.outputs.subjects(),
         ..options.config
     };
     add_launcher_properties(&mut config, resolved.class_path, options.opened_packages);
@@ -74,6 +82,8 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         extra_arguments: options.qemu_arguments,
         timeout: options.timeout,
     };
+    let recording = Recording::prepare(options.outputs, &machine.kernel)?.map(Arc::new);
+    let events = recording.as_deref().map(Recording::path);
     if options.sharing != Sharing::Off {
         match boot_image(&config, &jdk, &machine, options.hosted) {
             Ok(path) => {
@@ -85,21 +95,32 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         }
     }
     if options.hosted {
-        let launch =
-            HostedLaunch { config, view, cpus: machine.cpus, timeout: machine.timeout, log_file: options.log_file };
+        let launch = HostedLaunch {
+            config,
+            view,
+            cpus: machine.cpus,
+            timeout: machine.timeout,
+            log_file: options.log_file,
+            recording: events,
+        };
         let (mut twin, _inherited) = twin_command(&launch, machine.gdb)?;
+        if let Some(recording) = recording {
+            let status = run_as_child(twin)?;
+            return recording.write_reports().map(|()| status);
+        }
         // It replaces this process, so that signals, `perf` and gdb meet the VM itself.
         return Err(twin.exec()).context(format!("cannot run {}", twin.get_program().display()));
     }
     let files = Files::new(view).context("cannot serve the program's files")?;
-    let files = Arc::new(files.with_log_file(options.log_file)?);
-    clean_up_on_signal(files.clone())?;
+    let files = Arc::new(files.with_log_file(options.log_file)?.with_recording(events)?);
+    clean_up_on_signal(files.clone(), recording.clone())?;
     if machine.gdb {
         eprintln!("hotplate: waiting for: gdb {} -ex 'target remote {GDB_ADDRESS}'", machine.kernel.display());
     }
     let outcome = machine.run(&config, files.clone());
     files.clean_up();
-    Ok(match outcome? {
+    let reported = recording.map_or(Ok(()), |recording| recording.write_reports());
+    Ok(match outcome.map_err(anyhow::Error::from).and_then(|outcome| reported.map(|()| outcome))? {
         Outcome::Exited(status) => status,
         Outcome::TimedOut => {
             eprintln!("hotplate: timed out");
@@ -114,7 +135,7 @@ fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> 
     Wanted { config, jdk, kernel: &machine.kernel, cpus }.find_or_make(|config, view| {
         if hosted {
             let (mut twin, _inherited) =
-                twin_command(&HostedLaunch { config, view, cpus, timeout, log_file: None }, false)?;
+                twin_command(&HostedLaunch { config, view, cpus, timeout, log_file: None, recording: None }, false)?;
             return Ok(twin.output()?.status.code().unwrap_or(STATUS_FAILURE));
         }
         let kernel = machine.kernel.clone();
@@ -128,15 +149,32 @@ fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> 
 }
 
 /// Ends with the status that `java` has after the signal. QEMU does not outlive this process.
-fn clean_up_on_signal(files: Arc<Files>) -> Result<()> {
+fn clean_up_on_signal(files: Arc<Files>, recording: Option<Arc<Recording>>) -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().next() {
             files.clean_up();
+            if let Some(Err(error)) = recording.map(|recording| recording.write_reports()) {
+                eprintln!("hotplate: {error:#}");
+            }
             std::process::exit(128 + signal);
         }
     })?;
     Ok(())
+}
+
+/// Passes on the signals that end the twin, and returns its status.
+fn run_as_child(mut twin: Command) -> Result<i32> {
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGCHLD])?;
+    let mut child = twin.spawn().with_context(|| format!("cannot run {}", twin.get_program().display()))?;
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return status.code().with_context(|| format!("the VM has ended ({status})"));
+        }
+        for signal in signals.wait().filter(|&signal| signal != SIGCHLD) {
+            kill(Pid::from_raw(child.id() as i32), Signal::try_from(signal)?)?;
+        }
+    }
 }
 
 fn view(jdk: &Jdk, shares: &[Share], resolved: &Resolved) -> Result<View> {

@@ -15,6 +15,7 @@ mod locale;
 mod memory;
 mod options;
 mod program;
+mod recording;
 mod source;
 mod testing;
 

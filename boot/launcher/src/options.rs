@@ -53,6 +53,7 @@ pub struct Options {
     pub shares: Vec<Share>,
     pub timeout: Option<Duration>,
     pub log_file: Option<OsString>,
+    pub outputs: crate::recording::Outputs,
 }
 
 /// An option, and its value if that is a word of its own.
@@ -167,6 +168,7 @@ impl Options {
                 self.qemu_arguments.extend(words.into_iter().map(OsString::from_vec));
             }
             "--log-file" => self.log_file = Some(value()?),
+            "--profile" => self.outputs.profile = Some(value()?.into()),
             "--jdk" => self.jdk = Some(value()?.into()),
             "--share" => {
                 let value = value()?;

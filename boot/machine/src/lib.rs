@@ -9,6 +9,8 @@ mod qemu;
 mod server;
 mod symbols;
 
+pub use symbols::Symbols;
+
 use hotplate_protocol::{Host, VmConfig, channel};
 use qemu::Qemu;
 use server::{Ending, Server};

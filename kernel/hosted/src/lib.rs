@@ -3,11 +3,12 @@
 mod crash;
 mod memory;
 mod perf_map;
+mod sampling;
 mod signals;
 mod threads;
 
 use hotplate_files::Files;
-use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, NativeThread, Platform, ThreadEntry, arenas::{Arenas, VmArena}};
+use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, NativeThread, Platform, Sampler, ThreadEntry, arenas::{Arenas, VmArena}};
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
 use memory::AddressSpace;
 use std::{
@@ -116,6 +117,14 @@ impl Platform for Linux {
 
     fn set_fault_handler(&self, handler: FaultHandler) {
         assert!(self.fault_handler.set(handler).is_ok(), "the fault handler is set once");
+    }
+
+    fn start_sampling(&self, sampler: Sampler) {
+        sampling::start(sampler);
+    }
+
+    fn set_sample_context(&self, context: usize) {
+        sampling::set_context(context);
     }
 
     fn spawn(&self, stack_size: usize, entry: ThreadEntry, argument: usize) -> Result<(), Exhausted> {

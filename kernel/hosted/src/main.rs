@@ -17,10 +17,14 @@ fn main() {
 fn run() -> Result<Infallible, Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("this program is started by `hotplate --hosted`")?;
     let launch = std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let HostedLaunch { config, view, cpus, timeout, log_file } =
+    let HostedLaunch { config, view, cpus, timeout, log_file, recording } =
         postcard::from_bytes(&launch).map_err(|_| "the launcher and hotplate-hosted come from different builds")?;
 
-    let files = Files::new(view)?.with_log_file(log_file)?;
+    if recording.is_some() {
+        // SAFETY: the call only sets a signal. The launcher waits for a recording, and this process ends with it.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM) };
+    }
+    let files = Files::new(view)?.with_log_file(log_file)?.with_recording(recording)?;
     let linux = Linux::install(files, cpus as usize, config.flags.dump_perf_map_at_exit)?;
     let config = Box::into_raw(Box::new(config));
     linux.spawn(BOOT_STACK, boot, config as usize).map_err(|_| "cannot start a thread")?;

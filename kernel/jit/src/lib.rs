@@ -8,11 +8,13 @@ mod builder;
 mod emit;
 mod interface;
 mod ir;
+mod origins;
 mod output;
 mod passes;
 mod regalloc;
 
 pub use interface::*;
+pub use origins::{Origin, Origins};
 pub use output::*;
 
 use alloc::string::{String, ToString};

@@ -1,6 +1,6 @@
 //! What a compilation gives the VM: code, and for each place where it can stop, how to read its frame.
 
-use crate::{Assumption, MethodId, ObjectId, TrapReason};
+use crate::{Assumption, MethodId, ObjectId, Origins, TrapReason};
 use alloc::{boxed::Box, vec::Vec};
 use hotplate_classfile::Bci;
 use hotplate_code::CodeBuffer;
@@ -43,6 +43,7 @@ pub struct DebugInfo {
     /// Ascending by offset.
     pub sites: Vec<Site>,
     pub scopes: Vec<Scope>,
+    pub origins: Origins,
 }
 
 /// A return address, or a poll instruction in a loop.

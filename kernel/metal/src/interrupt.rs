@@ -66,6 +66,7 @@ impl Frame {
     pub const REGISTER_NAMES: [&str; 15] =
         ["rax", "rcx", "rdx", "rbx", "rbp", "rsi", "rdi", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"];
     pub const RAX: usize = 0;
+    pub const RBP: usize = 4;
     pub const R15: usize = 14;
 
     pub fn pc(&self) -> usize {
@@ -130,7 +131,7 @@ extern "C" fn dispatch(frame: &mut Frame) -> Option<NonNull<Frame>> {
     let should_switch = match frame.vector {
         Vector::DIVIDE | Vector::STEP | Vector::PAGE_FAULT => return fault::handle(frame),
         Vector::SPURIOUS => return None,
-        Vector::TICK => scheduler::tick(),
+        Vector::TICK => scheduler::tick(frame),
         Vector::CHANNEL => channel::on_interrupt(),
         Vector::NUDGE => {
             tlb::catch_up();

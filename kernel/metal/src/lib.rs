@@ -16,6 +16,7 @@ mod interrupt;
 mod lock;
 mod memory;
 mod platform;
+mod sampling;
 mod thread;
 
 use bootloader_api::BootInfo;

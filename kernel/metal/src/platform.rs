@@ -10,7 +10,7 @@ use crate::{
 };
 use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
 use hotplate_platform::{
-    CpuFeatures, Exhausted, FaultHandler, FileMapping, NativeThread, Platform, ThreadEntry,
+    CpuFeatures, Exhausted, FaultHandler, FileMapping, NativeThread, Platform, Sampler, ThreadEntry,
     arenas::{Arenas, VmArena}, heap::Backing,
     layout::{CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP},
 };
@@ -104,6 +104,14 @@ impl Platform for Metal {
     fn set_fault_handler(&self, handler: FaultHandler) {
         assert!(!fault::HANDLER.is_completed(), "the fault handler is already set");
         fault::HANDLER.call_once(|| handler);
+    }
+
+    fn start_sampling(&self, sampler: Sampler) {
+        crate::sampling::SAMPLER.call_once(|| sampler);
+    }
+
+    fn set_sample_context(&self, context: usize) {
+        scheduler::set_sample_context(context);
     }
 
     fn spawn(&self, stack_size: usize, entry: ThreadEntry, argument: usize) -> Result<(), Exhausted> {

@@ -93,6 +93,25 @@ pub struct FaultHandler {
     pub describe: fn(pc: usize, out: &mut dyn core::fmt::Write),
 }
 
+/// A running thread, as the profiler's timer has found it.
+pub struct Interrupted {
+    pub pc: usize,
+    pub sp: usize,
+    pub fp: usize,
+    /// What the thread last gave to [`Platform::set_sample_context`], or zero.
+    pub context: usize,
+    /// Whether an address in the thread's stack can be read without a fault.
+    pub is_mapped: fn(usize) -> bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sampler {
+    /// Of CPU time.
+    pub period: Duration,
+    /// Runs in an interrupt or a signal handler, so it neither locks nor allocates.
+    pub take: fn(&Interrupted),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileMapping {
     ReadOnly,
@@ -160,6 +179,11 @@ pub trait Platform: Host {
     unsafe fn unmap_file(&self, range: Range<usize>);
 
     fn set_fault_handler(&self, handler: FaultHandler);
+
+    /// From now on, samples at least the threads that have a context. Called once.
+    fn start_sampling(&self, sampler: Sampler);
+    /// Sets this thread's [`Interrupted::context`]. It must be zero again before the thread ends.
+    fn set_sample_context(&self, context: usize);
 
     fn spawn(&self, stack_size: usize, entry: ThreadEntry, argument: usize) -> Result<(), Exhausted>;
 

@@ -28,6 +28,7 @@ pub struct VmConfig {
     pub mode: ExecutionMode,
     pub log: Vec<LogTag>,
     pub flags: Flags,
+    pub record: crate::events::Subjects,
     pub boot_image: BootImage,
 }
 

@@ -112,6 +112,8 @@ pub enum Request {
     Entropy,
     /// Adds `input` to the log of `-Xlog`, which no descriptor reaches. Replies with the count as a `Number`.
     Log,
+    /// Appends `input` to the recording of [`crate::events`].
+    Record,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

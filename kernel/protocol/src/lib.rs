@@ -7,6 +7,7 @@ extern crate alloc;
 pub mod channel;
 mod config;
 mod errno;
+pub mod events;
 mod flags;
 mod host;
 mod safepoint_poll;

@@ -1,6 +1,6 @@
 //! The life of the VM: start the class library, run `main`, wait for the other threads, and end.
 
-use crate::{image, log::fail, prelude::*, stubs, thread};
+use crate::{image, log::fail, prelude::*, recorder, stubs, thread};
 use hotplate_protocol::{BootImage, Program, VmConfig};
 
 const LAUNCHER: &str = "sun/launcher/LauncherHelper";
@@ -10,11 +10,13 @@ pub fn run(config: VmConfig) -> ! {
     let started = if let BootImage::Restore { path } = config.boot_image.clone() {
         image::restore(&path, config);
         stubs::install_fault_handler();
-        thread::spawn_saved(|t| main_thread(t, image::refresh_library))
+        recorder::start();
+        thread::spawn_saved(|t| t.recorded_as(|_| "main".into(), |t| main_thread(t, image::refresh_library)))
     } else {
         crate::vm::create(config);
         stubs::install_fault_handler();
-        thread::spawn_service(vm().config.stack_size as usize, |t| main_thread(t, start_library))
+        recorder::start();
+        thread::spawn_service(vm().config.stack_size as usize, |t| t.recorded_as(|_| "main".into(), |t| main_thread(t, start_library)))
     };
     if started.is_err() {
         fail(format_args!("the machine has too little memory for the main thread; raise --mem or lower -Xss"));
@@ -24,6 +26,12 @@ pub fn run(config: VmConfig) -> ! {
     loop {
         platform().wait(&never, 0, None);
     }
+}
+
+/// Ends the machine, once the host has the last of the recording.
+pub fn exit(status: i32) -> ! {
+    recorder::send();
+    platform().exit(status)
 }
 
 fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
@@ -44,7 +52,7 @@ fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
     vm().threads.wait_for_user_threads(t);
     // The library reports nothing that a shutdown hook throws, and neither does java.
     let _ = vm().universe.attach(t, "DestroyJavaVM").and_then(|()| t.call_static("java/lang/Shutdown", "shutdown", "()V", &[]));
-    platform().exit(status)
+    exit(status)
 }
 
 fn start_library(t: &mut Thread) -> Result<()> {
@@ -55,7 +63,7 @@ fn start_library(t: &mut Thread) -> Result<()> {
     t.call_static("java/lang/System", "initPhase1", "()V", &[])?;
     // Phase 2 prints why it failed, which is a mistake in the options.
     if t.call_static("java/lang/System", "initPhase2", "(ZZ)I", &[false.into(), false.into()])?.int() != 0 {
-        platform().exit(1);
+        exit(1);
     }
     t.call_static("java/lang/System", "initPhase3", "()V", &[])?;
     match &vm().config.boot_image {

@@ -18,6 +18,7 @@ mod launch;
 mod map;
 mod natives;
 mod object;
+mod recorder;
 mod safepoint;
 mod stack;
 mod stubs;

@@ -9,6 +9,7 @@ use crate::{
     natives::NativeState,
     object::{Roots, Strings},
     prelude::*,
+    recorder::Recorder,
     safepoint::Safepoints,
     stubs::{Code, Stubs},
     thread::{Monitors, Threads},
@@ -39,6 +40,7 @@ pub struct Vm {
     pub linkage: Linkage,
     pub collections: Collections,
     pub natives: NativeState,
+    pub recorder: Recorder,
 }
 
 #[inline]
@@ -72,6 +74,7 @@ pub fn create(config: VmConfig) {
         linkage: Linkage::default(),
         collections: Collections::default(),
         natives: NativeState::default(),
+        recorder: Recorder::default(),
         config,
     };
     VM.store(Box::leak(Box::new(vm)), Release);

@@ -44,6 +44,8 @@ impl<'a> Parser<'_, 'a> {
             depth: self.context.depth + u32::from(!info.force_inline),
             weight,
         };
+        let origin = self.graph.parsing;
+        self.graph.parsing = origin.map(|caller| self.graph.origins.inline(method, caller));
         let mut callee = Parser::new(self.builder, method, info, &analysis, context, self.block);
         let mut arguments = call.arguments.clone();
         callee.add_declared_classes(&mut arguments);
@@ -51,6 +53,7 @@ impl<'a> Parser<'_, 'a> {
         callee.parse()?;
         let thrown = callee.leave_by_exception().map(|exception| (callee.block, exception));
         let returns = callee.returns;
+        self.graph.parsing = origin;
         if let Some((block, exception)) = thrown {
             self.aside(block, |parser| parser.dispatch(exception))?;
         }

@@ -21,7 +21,7 @@ mod switches;
 use crate::ir::facts::Facts;
 use crate::ir::{Access, Alias, ArgumentPlace, BlockId, Graph, Node, Op, Ty, Value};
 use crate::regalloc::registers::argument_places;
-use crate::{Assumption, Bailout, MethodId, ObjectId, Task, Vm};
+use crate::{Assumption, Bailout, MethodId, ObjectId, Origin, Task, Vm};
 use alloc::{rc::Rc, vec::Vec};
 use analysis::Analysis;
 use frame::Slot;
@@ -88,6 +88,7 @@ pub fn build(vm: &dyn Vm, task: Task) -> Result<Built<'_>, Bailout> {
         initialized_fields: HashMap::new(),
         monitor_pairs: Vec::new(),
     };
+    builder.graph.parsing = Some(Origin::Method);
     let info = vm.method(task.method);
     let analysis = Rc::new(Analysis::new(&info, task.osr)?);
     let mut parser = Parser::new(&mut builder, task.method, info, &analysis, Context::root(&info), BlockId::ENTRY);
@@ -102,6 +103,7 @@ pub fn build(vm: &dyn Vm, task: Task) -> Result<Built<'_>, Bailout> {
     if let Some(exception) = parser.leave_by_exception() {
         parser.append(Node::new(Op::Rethrow, Ty::Void, &[exception.value]));
     }
+    builder.graph.parsing = None;
     builder.check_monitors()?;
     Ok(Built { graph: builder.graph, assumptions: builder.assumptions, bytecode_size: builder.bytecode_size })
 }

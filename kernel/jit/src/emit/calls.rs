@@ -3,7 +3,7 @@
 use super::{Emitter, size};
 use crate::ir::{ArgumentPlace, ExitKind, Op, Target, Ty};
 use crate::regalloc::Instruction;
-use crate::{Dispatch, OnException, Resume, Site, Stub, Trap};
+use crate::{Dispatch, OnException, Origin, Resume, Site, Stub, Trap};
 use hotplate_asm::prelude::*;
 use hotplate_code::RelocationKind;
 
@@ -32,15 +32,19 @@ impl Emitter<'_> {
             self.copy_to(rax.into(), result);
         }
         self.asm.leave();
+        self.origins.set_from(self.asm.offset(), Origin::Epilogue);
         let returns_reference = !run.operands.is_empty() && self.input_type(run, 0) == Ty::Ref;
         self.asm.poll(self.layout.poll, RelocationKind::PollReturn { returns_reference });
         self.asm.ret();
+        self.origins.set_from(self.asm.offset(), Origin::Method);
     }
 
     pub(super) fn rethrow(&mut self, run: &Instruction) {
         self.copy_to(rax.into(), run.operands[0]);
         self.asm.leave();
+        self.origins.set_from(self.asm.offset(), Origin::Epilogue);
         self.asm.jump_to(self.graph.vm.stub(Stub::Rethrow).get());
+        self.origins.set_from(self.asm.offset(), Origin::Method);
     }
 
     pub(super) fn trap(&mut self, run: &Instruction) {

@@ -14,7 +14,7 @@ mod objects;
 use crate::ir::{BlockId, Graph, JumpTableId, Op, Table, Ty, cfg::Cfg};
 use crate::regalloc::registers::FIRST_XMM;
 use crate::regalloc::{Allocation, Instruction, Place, SiteMap, Step};
-use crate::{DebugInfo, Features, Layout, OnException, Site, Task};
+use crate::{DebugInfo, Features, Layout, OnException, Origins, Site, Task};
 use alloc::vec::Vec;
 use core::mem::take;
 use hotplate_asm::prelude::*;
@@ -46,6 +46,7 @@ struct Emitter<'a> {
     jump_tables: Vec<(Label, JumpTableId, BlockId)>,
     site_maps: Vec<SiteMap>,
     sites: Vec<Site>,
+    origins: Origins,
     /// Indices into `sites`.
     landings: Vec<(usize, Label)>,
 }
@@ -71,6 +72,7 @@ pub fn emit(
         jump_tables: Vec::new(),
         sites: Vec::with_capacity(site_maps.len()),
         site_maps,
+        origins: graph.origins.clone(),
         landings: Vec::new(),
     };
     emitter.prologue(allocation.frame_size, task.osr.is_none());
@@ -86,7 +88,7 @@ pub fn emit(
     }
     let mut buffer = emitter.asm.finish();
     buffer.relocations.extend(emitter.faults);
-    (buffer, DebugInfo { sites: emitter.sites, scopes })
+    (buffer, DebugInfo { sites: emitter.sites, scopes, origins: emitter.origins })
 }
 
 fn destinations(graph: &Graph, cfg: &Cfg, allocation: &Allocation) -> Table<BlockId, BlockId> {
@@ -131,7 +133,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    fn note_origin(&mut self, run: &Instruction) {
+        if let Some(origin) = self.graph.node_origins[run.node] {
+            self.origins.set_from(self.asm.offset(), origin);
+        }
+    }
+
     fn instruction(&mut self, run: &'a Instruction) {
+        self.note_origin(run);
         let node = &self.graph[run.node];
         match node.op {
             Op::Parameter(place) => self.parameter(run, place),
@@ -174,6 +183,7 @@ impl<'a> Emitter<'a> {
     fn out_of_line(&mut self) {
         self.asm.start_stubs();
         for (deferred, run) in take(&mut self.deferred) {
+            self.note_origin(run);
             match deferred {
                 Deferred::Trap(entry) => {
                     self.asm.bind(entry);

@@ -19,7 +19,7 @@ pub mod verify;
 pub use op::*;
 pub use table::*;
 
-use crate::{Constant, MethodId, TrapReason, Vm};
+use crate::{Constant, MethodId, Origin, Origins, TrapReason, Vm};
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut, Range};
 use facts::Facts;
@@ -155,6 +155,10 @@ pub struct Graph<'a> {
     pub states: Table<StateId, FrameState>,
     pub state_values: Vec<Value>,
     pub jump_tables: Table<JumpTableId, JumpTable>,
+    pub origins: Origins,
+    /// What the builder is parsing. A node that a pass adds has no origin, and counts with the one before it.
+    pub parsing: Option<Origin>,
+    pub node_origins: Table<Value, Option<Origin>>,
     replacements: Table<Value, Value>,
     has_replacements: bool,
     constants: HashMap<(i64, Ty), Value>,
@@ -170,6 +174,9 @@ impl<'a> Graph<'a> {
             states: Table::with_capacity(32),
             state_values: Vec::with_capacity(256),
             jump_tables: Table::default(),
+            origins: Origins::default(),
+            parsing: None,
+            node_origins: Table::with_capacity(128),
             replacements: Table::with_capacity(128),
             has_replacements: false,
             constants: HashMap::with_capacity(28),
@@ -182,6 +189,7 @@ impl<'a> Graph<'a> {
     /// Adds a node that the caller then lists in a block.
     pub fn add(&mut self, node: Node) -> Value {
         let value = self.nodes.push(node);
+        self.node_origins.push(self.parsing);
         self.replacements.push(value)
     }
 

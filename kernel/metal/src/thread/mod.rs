@@ -36,6 +36,7 @@ pub struct Thread {
     /// See [`stopping`].
     is_page_armed: AtomicBool,
     is_interrupted: AtomicBool,
+    sample_context: AtomicUsize,
 }
 
 impl Thread {
@@ -48,6 +49,7 @@ impl Thread {
             deadline: AtomicU64::new(0),
             is_page_armed: AtomicBool::new(false),
             is_interrupted: AtomicBool::new(false),
+            sample_context: AtomicUsize::new(0),
         }
     }
 }

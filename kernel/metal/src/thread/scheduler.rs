@@ -11,9 +11,10 @@ use super::{Thread, switch};
 use crate::{
     clock::Instant,
     cpu::{self, Cpu, apic, features, preemption},
-    interrupt::Vector,
+    interrupt::{Frame, Vector},
     lock::{IrqGuard, IrqLock},
     memory::{tcg_tlb::Checks, tlb},
+    sampling,
 };
 use core::{
     ptr,
@@ -73,6 +74,7 @@ pub(super) struct Seat {
     /// The next tick ends a time slice.
     is_slicing: bool,
     tlb_checks: Checks,
+    samples: sampling::Schedule,
 }
 
 pub(super) struct Scheduler {
@@ -89,7 +91,13 @@ static SCHEDULER: IrqLock<Scheduler> = IrqLock::new(Scheduler {
     ready: LinkedList::new(Queued::NEW),
     waiters: [const { LinkedList::new(Queued::NEW) }; WAITER_LISTS],
     timeouts: RBTree::new(ByDeadline::NEW),
-    seats: [Seat { running: None, alarm: Instant::NEVER, is_slicing: false, tlb_checks: Checks::new() }; MAX_CPUS],
+    seats: [Seat {
+        running: None,
+        alarm: Instant::NEVER,
+        is_slicing: false,
+        tlb_checks: Checks::new(),
+        samples: sampling::Schedule::new(),
+    }; MAX_CPUS],
     to_send: [None; MAX_CPUS],
 });
 
@@ -145,8 +153,15 @@ pub fn yield_now() {
     }
 }
 
+pub fn set_sample_context(context: usize) {
+    let mut scheduler = SCHEDULER.lock();
+    scheduler.seat().running.expect("only a thread has a context").sample_context.store(context, Relaxed);
+    // This CPU may have been busy since before the sampling began.
+    scheduler.set_alarm(Instant::now());
+}
+
 /// Handles a tick. Returns whether to preempt the interrupted thread.
-pub fn tick() -> bool {
+pub fn tick(interrupted: &Frame) -> bool {
     waking(|scheduler| {
         scheduler.seat().alarm = Instant::NEVER;
         let now = Instant::now();
@@ -161,8 +176,10 @@ pub fn tick() -> bool {
             unsafe { scheduler.waiters_for(thread.word.load(Relaxed)).cursor_mut_from_ptr(thread) }.remove();
             scheduler.make_ready(thread);
         }
-        if scheduler.seat().running.is_some() {
+        if let Some(thread) = scheduler.seat().running {
             scheduler.plan_tlb_check(Checks::run);
+            let next_sample = scheduler.seat().samples.run(interrupted, thread.sample_context.load(Relaxed));
+            scheduler.set_alarm(next_sample);
         }
         let should_preempt = scheduler.should_preempt();
         if should_preempt {
@@ -182,7 +199,10 @@ pub extern "C" fn idle() -> ! {
             activity.store(BUSY, SeqCst);
             tlb::catch_up();
             scheduler.plan_tlb_check(Checks::resume);
+            let next_sample = scheduler.seat().samples.resume();
+            scheduler.set_alarm(next_sample);
             run_next(&mut scheduler);
+            scheduler.seat().samples.pause();
         }
         activity.store(WATCHING, SeqCst);
         drop(scheduler);

@@ -94,6 +94,7 @@ impl Unreached {
     pub fn unload(self, stopped: &Safepoint) {
         let (classes, metaspace) = (&vm().classes, &vm().classes.metaspace);
         if !self.waiting.is_empty() {
+            let _samples_are_named = crate::recorder::before_freeing();
             crate::compiled::forget_unloaded(stopped);
             crate::invoke::forget_unloaded();
             classes.constraints.forget_unloaded();

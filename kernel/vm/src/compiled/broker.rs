@@ -49,7 +49,7 @@ impl Queue {
 /// Returns at once, unless compilation is not in the background.
 pub(super) fn request(t: &mut Thread, mut state: MutexGuard<State>, unit: Unit) {
     let compiler = &vm().compiler;
-    if !state.queue.has_thread && thread::spawn_service(STACK_SIZE, serve).is_err() {
+    if !state.queue.has_thread && thread::spawn_service(STACK_SIZE, |t| t.recorded_as(|_| "compiler".into(), serve)).is_err() {
         return stop("there is no memory for the compiler's thread");
     }
     state.queue.has_thread = true;

@@ -3,7 +3,7 @@
 use crate::{prelude::*, vm::at_address};
 use core::{fmt, iter, sync::atomic::AtomicBool};
 use hotplate_code::{BlobKind, CodeAddr, CodeBlob};
-use hotplate_jit::{DebugInfo, MethodId, Scope, Site};
+use hotplate_jit::{DebugInfo, MethodId, Origin, Scope, Site};
 use spin::Once;
 
 /// A method, and for on-stack replacement the loop header at which its code is entered.
@@ -58,6 +58,24 @@ impl CompiledMethod {
             Ok(index) => &self.debug.sites[index],
             Err(_) => panic!("{} stopped at offset {offset:#x}, where it has no site", self.unit),
         }
+    }
+
+    pub fn method(&self) -> MethodRef {
+        self.unit.method
+    }
+
+    fn origin_at(&self, pc: CodeAddr) -> Origin {
+        self.blob.get().map_or(Origin::Method, |blob| self.debug.origins.at(pc - blob.code_begin()))
+    }
+
+    /// Whether the instruction comes after a `leave`.
+    pub fn has_left_frame_at(&self, pc: CodeAddr) -> bool {
+        self.origin_at(pc) == Origin::Epilogue
+    }
+
+    /// The inlined methods that any instruction, site or not, was compiled from. Innermost first.
+    pub fn inlined_at(&self, pc: CodeAddr) -> impl Iterator<Item = MethodId> {
+        self.debug.origins.inlined(self.origin_at(pc))
     }
 
     /// Innermost first.

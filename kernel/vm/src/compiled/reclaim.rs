@@ -68,6 +68,7 @@ impl State {
         idle.iter().for_each(|code| code.domain.condemn());
         self.has_retired_code = !running.is_empty();
         if !idle.is_empty() {
+            let _samples_are_named = crate::recorder::before_freeing();
             self.free_code(stopped);
             // SAFETY: the code has no frame and no entry, and nothing lists it.
             unsafe { Domain::free_where(|domain| !domain.is_alive()) };

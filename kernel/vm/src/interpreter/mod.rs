@@ -68,6 +68,10 @@ impl Interpreter {
         Some((self.faults[index].1, self.range.start))
     }
 
+    pub fn codelet_at(&self, pc: CodeAddr) -> Option<hotplate_code::Stub<impl core::fmt::Display + use<>>> {
+        self.codelets.find(pc)
+    }
+
     pub fn describe(&self, pc: CodeAddr, out: &mut dyn core::fmt::Write) -> core::fmt::Result {
         self.codelets.describe(pc, out)
     }

@@ -75,7 +75,7 @@ fn free_memory(_: &mut Thread) -> i64 {
 }
 
 fn halt(_: &mut Thread, status: i32) {
-    platform().exit(status)
+    crate::launch::exit(status)
 }
 
 /// Names and values by turns.

@@ -103,7 +103,7 @@ pub fn spawn_saved(main: fn(&mut Thread)) -> core::result::Result<(), Exhausted>
     unsafe { first.as_mut() }.stop = StopState::new();
     let stack_size = vm().config.stack_size as usize;
     launch(first, stack_size, main)?;
-    others.into_iter().try_for_each(|thread| launch(thread, stack_size, run_java_thread))
+    others.into_iter().try_for_each(|thread| launch(thread, stack_size, |t| t.recorded_as(Thread::name, run_java_thread)))
 }
 
 /// Starts the thread of a `java.lang.Thread`.

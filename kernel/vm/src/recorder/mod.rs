@@ -1,0 +1,101 @@
+//! Records [`Event`]s for `--profile`, `--trace` and the lab. `docs/profiling.md` is the guide.
+//!
+//! Events gather in a buffer, which a thread of the platform's sends to the host at short intervals, so a machine
+//! that is stopped from outside loses only the last of them. That thread is no [`Thread`]: it touches no object, and
+//! no safepoint waits for it. With nothing to record there is no thread, no timer and no buffer.
+
+mod names;
+mod samples;
+mod walk;
+
+use crate::{log::fail, prelude::*};
+use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
+use hotplate_platform::sync::Mutex;
+use hotplate_protocol::{
+    Request,
+    events::{Event, ThreadId},
+};
+use samples::Samples;
+use spin::Once;
+
+const SEND_INTERVAL: Duration = Duration::from_millis(50);
+const SENDER_STACK: usize = 128 << 10;
+
+#[derive(Default)]
+pub struct Recorder {
+    unsent: Mutex<Vec<u8>>,
+    /// Held while a piece is on its way, which keeps the pieces in order.
+    sending: Mutex<()>,
+    samples: Once<Samples>,
+}
+
+pub fn start() {
+    let subjects = vm().config.record;
+    if subjects.samples {
+        vm().recorder.samples.call_once(Samples::new).start();
+    }
+    if subjects.any() && platform().spawn(SENDER_STACK, keep_sending, 0).is_err() {
+        fail(format_args!("the machine has too little memory to record; raise --mem"));
+    }
+}
+
+/// Names the samples while their methods and code still exist, and forgets the addresses, which will be used again.
+/// The caller holds the result while it frees them.
+#[must_use]
+pub fn before_freeing() -> impl Sized {
+    let mut names = vm().recorder.samples.get()?.drain();
+    *names = Default::default();
+    Some(names)
+}
+
+fn record(event: &Event) {
+    postcard::to_extend(event, Appender(&mut vm().recorder.unsent.lock())).expect("every event can be encoded");
+}
+
+struct Appender<'a>(&'a mut Vec<u8>);
+
+impl Extend<u8> for Appender<'_> {
+    fn extend<I: IntoIterator<Item = u8>>(&mut self, bytes: I) {
+        self.0.extend(bytes);
+    }
+}
+
+fn keep_sending(_: usize, _: Range<usize>) {
+    let never = AtomicU32::new(0);
+    loop {
+        platform().wait(&never, 0, Some(SEND_INTERVAL));
+        send();
+    }
+}
+
+/// Returns once the host has all that was recorded so far.
+pub fn send() {
+    let recorder = &vm().recorder;
+    let _in_order = recorder.sending.lock();
+    drop(recorder.samples.get().map(Samples::drain));
+    let piece = core::mem::take(&mut *recorder.unsent.lock());
+    if !piece.is_empty()
+        && let Err(errno) = platform().call(&Request::Record, &piece, &mut [])
+    {
+        fail(format_args!("cannot keep the recording: {errno}"));
+    }
+}
+
+impl Thread {
+    fn recorded_id(&self) -> ThreadId {
+        ThreadId(self.signal.id)
+    }
+
+    /// Runs the whole life of a thread, which the recording knows by its name.
+    pub fn recorded_as(&mut self, name: impl FnOnce(&Self) -> String, life: impl FnOnce(&mut Self)) {
+        if vm().config.record.any() {
+            record(&Event::Thread { id: self.recorded_id(), name: name(self) });
+        }
+        let Some(samples) = vm().recorder.samples.get() else { return life(self) };
+        platform().set_sample_context(core::ptr::from_ref(self) as usize);
+        life(self);
+        platform().set_sample_context(0);
+        // The samples name this thread by its id, which the next thread takes.
+        drop(samples.drain());
+    }
+}
