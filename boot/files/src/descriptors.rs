@@ -30,6 +30,13 @@ impl Descriptors {
         Ok(Self(Mutex::new(Table { files, free: Vec::new() })))
     }
 
+    pub fn empty_standard_input(&self) -> io::Result<()> {
+        let file = std::fs::File::open("/dev/null")?;
+        let empty = OpenFile { file, path: STANDARD_STREAMS[0].into(), visibility: Visibility::Device };
+        self.0.lock().unwrap().files[0] = Some(Arc::new(empty));
+        Ok(())
+    }
+
     /// The stream that a path such as `/dev/stdin` names.
     pub fn standard_stream(&self, path: &[u8]) -> Option<Arc<OpenFile>> {
         let number = STANDARD_STREAMS.iter().position(|name| name.as_bytes() == path)?;

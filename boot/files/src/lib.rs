@@ -8,13 +8,14 @@ mod descriptors;
 mod open_file;
 mod paths;
 mod system;
+mod terminal;
 mod view;
 mod walk;
 
 pub use view::{View, ViewError};
 
 use descriptors::Descriptors;
-use hotplate_protocol::{Errno, Fd, Host, Reply, Request, Target, VmConfig};
+use hotplate_protocol::{ConsoleInput, Errno, Fd, Host, Program, Reply, Request, Target, VmConfig};
 use open_file::OpenFile;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -23,10 +24,11 @@ use std::{
     io::{self, Write},
     os::fd::AsFd,
     path::PathBuf,
-    sync::Arc,
+    sync::{Arc, Mutex},
     time::Duration,
 };
 use view::Visibility;
+use terminal::RawMode;
 use walk::{Links, Tree};
 
 /// What the launcher hands to the Linux twin, which serves its own files.
@@ -43,6 +45,7 @@ pub struct HostedLaunch {
 pub struct Files {
     tree: Tree,
     descriptors: Descriptors,
+    raw_mode: Mutex<Option<RawMode>>,
     log: Arc<OpenFile>,
     recording: Option<File>,
 }
@@ -52,7 +55,7 @@ impl Files {
     pub fn new(view: View) -> io::Result<Self> {
         system::raise_descriptor_limit();
         let descriptors = Descriptors::with_standard_streams()?;
-        Ok(Self { tree: Tree::new(view)?, log: descriptors.get(Fd::STDERR)?, descriptors, recording: None })
+        Ok(Self { tree: Tree::new(view)?, log: descriptors.get(Fd::STDERR)?, descriptors, recording: None, raw_mode: Mutex::default() })
     }
 
     /// Appends the VM's events to an existing file, which need not be in the view.
@@ -76,8 +79,21 @@ impl Files {
         self.descriptors.get(fd).map_err(to_errno)
     }
 
-    /// Removes the private temporary folder. Dropping does so too.
+    /// If the console reads standard input, the guest's own is empty, and a terminal is in raw mode until the clean-up.
+    pub fn leave_input_to_console(&self, program: &Program) -> io::Result<()> {
+        if program.console_reads_input() {
+            self.descriptors.empty_standard_input()?;
+        }
+        if let Program::Console(ConsoleInput::Terminal) = program {
+            let mut raw_mode = self.raw_mode.lock().unwrap();
+            *raw_mode = Some(RawMode::enter()?);
+        }
+        Ok(())
+    }
+
+    /// Restores the terminal and removes the private temporary folder. Dropping does so too.
     pub fn clean_up(&self) {
+        self.raw_mode.lock().unwrap().take();
         self.tree.remove_temporary_folder();
     }
 

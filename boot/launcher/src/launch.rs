@@ -23,12 +23,12 @@ use nix::{
     unistd::Pid,
 };
 use signal_hook::{
-    consts::{SIGCHLD, SIGINT, SIGTERM},
+    consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM},
     iterator::Signals,
 };
 use std::{
     fs::File,
-    io::Write,
+    io::{IsTerminal, Write},
     os::{fd::AsRawFd, unix::process::CommandExt},
     path::PathBuf,
     process::Command,
@@ -51,6 +51,7 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         "-XX:SafepointPoll={} cannot work with --hosted: Linux does not let a process do it",
         poll.name()
     );
+    ensure!(!(options.hosted && options.dry_run), "--dry-run prints QEMU's command, and --hosted has none");
     let sizes = memory::settle(&options)?;
     let jdk = Jdk::find(options.jdk.as_deref())?;
     let locale = Locale::from_environment();
@@ -82,6 +83,9 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         extra_arguments: options.qemu_arguments,
         timeout: options.timeout,
     };
+    if options.dry_run {
+        return print_command(&machine).map(|()| 0);
+    }
     let recording = Recording::prepare(options.outputs, &machine.kernel)?.map(Arc::new);
     let events = recording.as_deref().map(Recording::path);
     if options.sharing != Sharing::Off {
@@ -113,7 +117,8 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
     }
     let files = Files::new(view).context("cannot serve the program's files")?;
     let files = Arc::new(files.with_log_file(options.log_file)?.with_recording(events)?);
-    clean_up_on_signal(files.clone(), recording.clone())?;
+    clean_up_on_early_end(files.clone(), recording.clone())?;
+    files.leave_input_to_console(&config.program).context("cannot set up the terminal")?;
     if machine.gdb {
         eprintln!("hotplate: waiting for: gdb {} -ex 'target remote {GDB_ADDRESS}'", machine.kernel.display());
     }
@@ -148,9 +153,24 @@ fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> 
     })
 }
 
-/// Ends with the status that `java` has after the signal. QEMU does not outlive this process.
-fn clean_up_on_signal(files: Arc<Files>, recording: Option<Arc<Recording>>) -> Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+fn print_command(machine: &Machine) -> Result<()> {
+    let words = machine.command_line()?;
+    let line = shlex::bytes::try_join(words.iter().map(|word| word.as_encoded_bytes()))?;
+    Ok(std::io::stdout().write_all(&[&line, &b"\n"[..]].concat())?)
+}
+
+/// A signal ends the run with the status that `java` has after it. QEMU does not outlive this process.
+fn clean_up_on_early_end(files: Arc<Files>, recording: Option<Arc<Recording>>) -> Result<()> {
+    let (report, in_use) = (std::panic::take_hook(), files.clone());
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        in_use.clean_up();
+    }));
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
+    // Elsewhere `nohup` may want it ignored.
+    if std::io::stdin().is_terminal() {
+        signals.add_signal(SIGHUP)?;
+    }
     std::thread::Builder::new().spawn(move || {
         if let Some(signal) = signals.forever().next() {
             files.clean_up();
@@ -191,9 +211,12 @@ fn view(jdk: &Jdk, shares: &[Share], resolved: &Resolved) -> Result<View> {
 }
 
 fn add_launcher_properties(config: &mut VmConfig, class_path: String, opened_packages: Vec<String>) {
-    let (Program::Class(name) | Program::Jar(name)) = &config.program;
+    let name = match &config.program {
+        Program::Class(name) | Program::Jar(name) => name,
+        Program::Console(_) => "console",
+    };
     let arguments = config.arguments.iter().map(|argument| format!(" {}", String::from_utf8_lossy(argument)));
-    let command = name.clone() + &arguments.collect::<String>();
+    let command = name.to_owned() + &arguments.collect::<String>();
     let standard =
         [("java.class.path", class_path), ("sun.java.command", command), ("sun.java.launcher", "SUN_STANDARD".into())];
     config.properties.extend(standard.map(|(name, value)| (name.to_owned(), value)));

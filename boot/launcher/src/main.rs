@@ -19,7 +19,7 @@ mod recording;
 mod source;
 mod testing;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use hotplate_protocol::STATUS_FAILURE;
 use options::Command;
 use std::{fmt, io::Write};
@@ -58,7 +58,6 @@ fn main() {
 fn run() -> Result<i32> {
     let text = match options::parse(std::env::args_os().skip(1))? {
         Command::Run(options, target) => return launch::run(*options, target),
-        Command::NoProgram => bail!("no program was given\n\n{}", USAGE.trim_end()),
         Command::Test(options) => return testing::run(&options),
         Command::Help => USAGE,
         Command::Version => concat!("hotplate ", env!("CARGO_PKG_VERSION"), "\n"),

@@ -4,12 +4,13 @@ use crate::argument_files;
 use crate::image::Sharing;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hotplate_machine::{Accel, MAX_CPUS, Model};
-use hotplate_protocol::{ExecutionMode, FlagSlot, Flags, LogTag, SafepointPoll, VmConfig};
+use hotplate_protocol::{ConsoleInput, ExecutionMode, FlagSlot, Flags, LogTag, SafepointPoll, VmConfig};
 use std::{
     collections::VecDeque,
     ffi::{OsStr, OsString},
     os::unix::ffi::{OsStrExt, OsStringExt},
-    path::PathBuf,
+    io::IsTerminal,
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -17,7 +18,6 @@ const DEFAULT_CPUS: u32 = 2;
 
 pub enum Command {
     Run(Box<Options>, Target),
-    NoProgram,
     Test(Box<Options>),
     Help,
     Version,
@@ -28,6 +28,7 @@ pub enum Target {
     /// A main class, or a source file.
     Named(String),
     Jar(String),
+    Console(ConsoleInput),
 }
 
 #[derive(Default)]
@@ -49,6 +50,8 @@ pub struct Options {
     pub qemu_arguments: Vec<OsString>,
     pub hosted: bool,
     pub gdb: bool,
+    pub dry_run: bool,
+    pub script: Option<PathBuf>,
     pub jdk: Option<PathBuf>,
     pub shares: Vec<Share>,
     pub timeout: Option<Duration>,
@@ -115,6 +118,7 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
             option if option.starts_with('-') => options.read(option, &mut arguments)?,
             _ => {
                 crate::testing::check_options(&options)?;
+                ensure!(options.script.is_none(), "--script takes no program; the script starts one with `run`");
                 let rest = arguments.from_file.into_iter().chain(arguments.direct);
                 options.config.arguments = rest.map(OsString::into_vec).collect();
                 let target = if runs_jar { Target::Jar(argument) } else { Target::Named(argument) };
@@ -127,7 +131,16 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
     if options.testing.is_wanted {
         return Ok(Command::Test(Box::new(options)));
     }
-    Ok(Command::NoProgram)
+    let input = console_input(options.script.as_deref())?;
+    Ok(Command::Run(Box::new(options), Target::Console(input)))
+}
+
+fn console_input(script: Option<&Path>) -> Result<ConsoleInput> {
+    let Some(path) = script else {
+        return Ok(if std::io::stdin().is_terminal() { ConsoleInput::Terminal } else { ConsoleInput::Pipe });
+    };
+    let text = std::fs::read(path).with_context(|| format!("cannot read the script {}", path.display()))?;
+    Ok(ConsoleInput::Script { path: path.display().to_string(), text: String::from_utf8_lossy(&text).into_owned() })
 }
 
 fn text(argument: OsString) -> String {
@@ -169,6 +182,7 @@ impl Options {
             }
             "--log-file" => self.log_file = Some(value()?),
             "--profile" => self.outputs.profile = Some(value()?.into()),
+            "--script" => self.script = Some(value()?.into()),
             "--jdk" => self.jdk = Some(value()?.into()),
             "--share" => {
                 let value = value()?;
@@ -214,6 +228,7 @@ impl Options {
             let (name, detail) = option.split_once(':').map_or((option, None), |(name, detail)| (name, Some(detail)));
             match (name, detail) {
                 ("--hosted", None) => self.hosted = true,
+                ("--dry-run", None) => self.dry_run = true,
                 ("--gdb", None) => self.gdb = true,
                 ("--on-java", None) => self.testing.on_java = true,
                 ("--bless", None) => self.testing.settings.bless = true,

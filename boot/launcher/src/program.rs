@@ -2,7 +2,7 @@
 
 use crate::{JavaError, cache, class_path, jdk::Jdk, options::Target, source::Source};
 use anyhow::Result;
-use hotplate_protocol::Program;
+use hotplate_protocol::{ConsoleInput, Program};
 use std::{
     env,
     fs::File,
@@ -21,6 +21,7 @@ pub struct Resolved {
 pub fn resolve(target: Target, class_path: Option<String>, jdk: &Jdk, encoding: &str) -> Result<Resolved> {
     let name = match target {
         Target::Named(name) => name,
+        Target::Console(input) => return for_console(input, &given_class_path(class_path), jdk, encoding),
         Target::Jar(jar) => {
             File::open(&jar).map_err(|_| JavaError(format!("Error: Unable to access jarfile {jar}")))?;
             if !matches!(class_path::read_manifest(Path::new(&jar)), Ok(Some(_))) {
@@ -30,11 +31,10 @@ pub fn resolve(target: Target, class_path: Option<String>, jdk: &Jdk, encoding: 
             return Ok(Resolved { program: Program::Jar(jar.clone()), class_path: jar, files });
         }
     };
-    let given = class_path.or_else(|| env::var("CLASSPATH").ok());
-    let class_path = class_path::expand_wildcards(given.as_deref().unwrap_or("."));
+    let class_path = given_class_path(class_path);
     let mut files = class_path::reachable(&class_path);
     // As for `java`, a source file that does not exist is taken for the name of a class.
-    if !(name.ends_with(".java") && Path::new(&name).is_file()) {
+    if !is_source(&name) {
         return Ok(Resolved { program: Program::Class(name), class_path, files });
     }
     let compiled = Source { path: Path::new(&name), encoding, class_path: &class_path, libraries: &files, jdk }
@@ -42,4 +42,27 @@ pub fn resolve(target: Target, class_path: Option<String>, jdk: &Jdk, encoding: 
     let class_path = format!("{}:{class_path}", compiled.classes.display());
     files.push(compiled.classes);
     Ok(Resolved { program: Program::Class(compiled.main_class), class_path, files })
+}
+
+fn given_class_path(option: Option<String>) -> String {
+    class_path::expand_wildcards(option.or_else(|| env::var("CLASSPATH").ok()).as_deref().unwrap_or("."))
+}
+
+fn is_source(path: &str) -> bool {
+    path.ends_with(".java") && Path::new(path).is_file()
+}
+
+/// The guest has no javac, so a source file on the console's class path stands for its classes.
+fn for_console(input: ConsoleInput, given: &str, jdk: &Jdk, encoding: &str) -> Result<Resolved> {
+    let others = given.split(':').filter(|entry| !is_source(entry)).collect::<Vec<_>>().join(":");
+    let libraries = class_path::reachable(&others);
+    let compile = |entry: &str| {
+        if !is_source(entry) {
+            return Ok(entry.to_owned());
+        }
+        let source = Source { path: Path::new(entry), encoding, class_path: &others, libraries: &libraries, jdk };
+        Ok(source.compile(&cache::folder("classes")?)?.classes.display().to_string())
+    };
+    let class_path = given.split(':').map(compile).collect::<Result<Vec<_>>>()?.join(":");
+    Ok(Resolved { program: Program::Console(input), files: class_path::reachable(&class_path), class_path })
 }

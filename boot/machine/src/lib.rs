@@ -1,18 +1,20 @@
 //! The host's side of the machine: starts QEMU, answers the kernel's calls, and reports how it ended.
 //!
-//! QEMU's three standard streams are this crate's: the channel, the UART, and QEMU's own complaints. The last two
-//! appear only in an [`Error`]. There are no temporary files.
+//! QEMU's three standard streams are this crate's: the channel, the UART, and QEMU's own complaints. Unless the console
+//! is open, the last two appear only in an [`Error`]. There are no temporary files.
 #![forbid(unsafe_code)]
 
 mod clock;
 mod qemu;
+mod serial;
 mod server;
 mod symbols;
 
 pub use symbols::Symbols;
 
-use hotplate_protocol::{Host, VmConfig, channel};
+use hotplate_protocol::{Host, Program, VmConfig, channel};
 use qemu::Qemu;
+use serial::{InOrder, Serial};
 use server::{Ending, Server};
 use std::{ffi::OsString, fmt, io, os::unix::net::UnixStream, path::PathBuf, sync::Arc, time::Duration};
 
@@ -78,6 +80,12 @@ impl From<io::Error> for Error {
 }
 
 impl Machine {
+    /// The program that [`Self::run`] starts, and its arguments. Descriptor 0 is the channel, and 1 the UART.
+    pub fn command_line(&self) -> Result<Vec<OsString>, Error> {
+        let command = qemu::command(self)?;
+        Ok([command.get_program()].into_iter().chain(command.get_args()).map(OsString::from).collect())
+    }
+
     /// Boots the kernel and serves it until it ends. QEMU is gone when this returns, though a thread that is blocked
     /// in `host` stays so.
     pub fn run(&self, config: &VmConfig, host: Arc<dyn Host + Send>) -> Result<Outcome, Error> {
@@ -87,18 +95,25 @@ impl Machine {
         if self.memory < LEAST_MEMORY {
             return Err(Error(format!("the machine needs at least {} MB of memory", LEAST_MEMORY >> 20)));
         }
+        let (line, uart) = UnixStream::pair()?;
+        let serial = Serial::start(line, config.program.console_reads_input())?;
+        let host = match config.program {
+            Program::Console(_) => Arc::new(InOrder { serial: serial.clone(), host }),
+            _ => host,
+        };
         let (ours, theirs) = UnixStream::pair()?;
         let ending = Server::start(ours, self, config, host)?;
-        let qemu = Qemu::start(self, theirs)?;
+        let qemu = Qemu::start(self, theirs, uart)?;
         let ending = match self.timeout {
             Some(timeout) => ending.recv_timeout(timeout).ok(),
             None => ending.recv().ok(),
         };
+        serial.drain();
         match ending {
             None => Ok(Outcome::TimedOut),
             Some(Ending::Exited(status)) => Ok(Outcome::Exited(status)),
             Some(Ending::Broken(cause)) => Err(Error(format!("the channel to the kernel is broken: {cause}"))),
-            Some(Ending::Closed) => Err(qemu.post_mortem(&self.kernel)?),
+            Some(Ending::Closed) => Err(qemu.post_mortem(&self.kernel, &serial)?),
         }
     }
 }

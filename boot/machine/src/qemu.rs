@@ -1,6 +1,6 @@
 //! The QEMU process: its command line, its lifetime and its last words.
 
-use crate::{Accel, Error, GDB_ADDRESS, Machine, Model, symbols};
+use crate::{Accel, Error, GDB_ADDRESS, Machine, Model, serial::Serial, symbols};
 use hotplate_protocol::channel::{CRASH_PORT, PORT};
 use std::{
     env, fs,
@@ -15,12 +15,11 @@ use std::{
 };
 
 const PROGRAM: &str = "qemu-system-x86_64";
-/// How much is kept of the UART's output, and of QEMU's.
+/// How much is kept of QEMU's output.
 const KEPT_OUTPUT: u64 = 64 << 10;
 
 pub struct Qemu {
     process: Process,
-    uart: JoinHandle<String>,
     complaints: JoinHandle<String>,
 }
 
@@ -35,20 +34,19 @@ impl Drop for Process {
 }
 
 impl Qemu {
-    pub fn start(machine: &Machine, channel: UnixStream) -> Result<Self, Error> {
+    pub fn start(machine: &Machine, channel: UnixStream, uart: UnixStream) -> Result<Self, Error> {
         let mut command = command(machine)?;
         // In a group of its own QEMU gets no signals from the terminal: the launcher decides what they mean.
-        command.process_group(0).stdin(OwnedFd::from(channel)).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.process_group(0).stdin(OwnedFd::from(channel)).stdout(OwnedFd::from(uart)).stderr(Stdio::piped());
         let mut process = Process(command.spawn()?);
-        let uart = collect(process.0.stdout.take().expect("the stream is piped"))?;
         let complaints = collect(process.0.stderr.take().expect("the stream is piped"))?;
-        Ok(Self { process, uart, complaints })
+        Ok(Self { process, complaints })
     }
 
     /// Says why QEMU has closed the channel although the kernel has not asked to exit.
-    pub fn post_mortem(mut self, kernel: &Path) -> io::Result<Error> {
+    pub fn post_mortem(mut self, kernel: &Path, serial: &Serial) -> io::Result<Error> {
         let status = self.process.0.wait()?;
-        let [uart, complaints] = [self.uart, self.complaints].map(|text| text.join().unwrap_or_default());
+        let (uart, complaints) = (serial.log(), self.complaints.join().unwrap_or_default());
         Ok(Error(if !uart.is_empty() {
             symbols::annotate(&uart, kernel)
         } else if status.success() && complaints.is_empty() {
@@ -84,7 +82,7 @@ fn has_fast_kvm() -> bool {
     has_flag() == Some(true) && fs::File::options().read(true).write(true).open("/dev/kvm").is_ok()
 }
 
-fn command(machine: &Machine) -> Result<Command, Error> {
+pub fn command(machine: &Machine) -> Result<Command, Error> {
     let missing = || Error(format!("{PROGRAM} is not on the PATH; install it with: sudo apt install qemu-system-x86"));
     let qemu = find_program(PROGRAM).ok_or_else(missing)?;
     // Through util-linux's `setpriv`, Linux kills QEMU when this thread ends, even if that is by SIGKILL.
@@ -106,7 +104,7 @@ fn command(machine: &Machine) -> Result<Command, Error> {
     command.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]);
     command.args(["-machine", model, "-accel", accel, "-cpu", cpu]);
     command.args(["-smp", &machine.cpus.to_string(), "-m", &format!("{}M", machine.memory.div_ceil(1 << 20))]);
-    command.args(["-chardev", "file,id=uart,path=/dev/stdout", "-serial", "chardev:uart"]);
+    command.args(["-chardev", "socket,id=uart,fd=1", "-serial", "chardev:uart"]);
     command.args(["-device", &format!("isa-debug-exit,iobase={CRASH_PORT:#x}")]);
     command.args(["-global", "virtio-mmio.force-legacy=off", "-chardev", "socket,id=channel,fd=0"]);
     command.args(["-device", &format!("{serial_device},max_ports={}", PORT + 1)]);

@@ -226,6 +226,12 @@ impl CodeBlob {
         self.header().size()
     }
 
+    /// The segments that it takes in the heap.
+    pub fn block(self) -> Range<CodeAddr> {
+        let start = self.address() - HeapBlock::SIZE;
+        start..start + (HeapBlock::SIZE + self.size()).next_multiple_of(SEGMENT)
+    }
+
     /// Bytes of the frame below `rbp`.
     #[inline]
     pub fn frame_size(self) -> u32 {

@@ -8,11 +8,11 @@ mod signals;
 mod threads;
 
 use hotplate_files::Files;
-use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, NativeThread, Platform, Sampler, ThreadEntry, arenas::{Arenas, VmArena}};
+use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, Platform, Sampler, ThreadEntry, arenas::{Arenas, VmArena}};
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
 use memory::AddressSpace;
 use std::{
-    io,
+    io::{self, Read, Write},
     ops::Range,
     os::fd::AsFd,
     sync::{OnceLock, atomic::AtomicU32},
@@ -182,6 +182,19 @@ impl Platform for Linux {
 
     fn wall_time(&self) -> Duration {
         SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    }
+
+    // Input that fails has simply ended, and if output fails there is nowhere to say so.
+    fn read_terminal(&self, buffer: &mut [u8]) -> usize {
+        io::stdin().read(buffer).unwrap_or(0)
+    }
+
+    fn write_terminal(&self, text: &str) {
+        let _ = io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush());
+    }
+
+    fn mappings(&self) -> Vec<Mapping> {
+        memory::mappings()
     }
 
     fn exit(&self, status: i32) -> ! {

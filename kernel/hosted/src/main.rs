@@ -25,6 +25,7 @@ fn run() -> Result<Infallible, Box<dyn Error>> {
         unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM) };
     }
     let files = Files::new(view)?.with_log_file(log_file)?.with_recording(recording)?;
+    files.leave_input_to_console(&config.program)?;
     let linux = Linux::install(files, cpus as usize, config.flags.dump_perf_map_at_exit)?;
     let config = Box::into_raw(Box::new(config));
     linux.spawn(BOOT_STACK, boot, config as usize).map_err(|_| "cannot start a thread")?;

@@ -179,3 +179,18 @@ pub(crate) fn sync_file(range: Range<usize>) -> Result<(), Errno> {
     // SAFETY: the call changes no memory.
     if unsafe { libc::msync(start as _, range.end - start, libc::MS_SYNC) } == 0 { Ok(()) } else { Err(last_errno()) }
 }
+
+/// A process cannot read its page tables, so these are the ranges that Linux would fill on demand.
+pub(crate) fn mappings() -> Vec<hotplate_platform::Mapping> {
+    let parse = |line: &str| {
+        let mut columns = line.splitn(6, ' ');
+        let (start, end) = columns.next()?.split_once('-')?;
+        let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
+        let access = columns.next()?;
+        let [readable, writable, executable] = ['r', 'w', 'x'].map(|letter| access.contains(letter));
+        let name = columns.nth(3).unwrap_or_default().trim().into();
+        Some(hotplate_platform::Mapping { range, readable, writable, executable, name })
+    };
+    let table = std::fs::read("/proc/self/maps").expect("the twin was started through /proc");
+    String::from_utf8_lossy(&table).lines().filter_map(parse).collect()
+}

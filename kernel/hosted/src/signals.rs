@@ -21,7 +21,7 @@ pub(crate) fn install() -> io::Result<()> {
     for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGABRT, INTERRUPT] {
         handle(signal, on_fault)?;
     }
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
         // A signal that the caller ignores, as `nohup` does, stays ignored.
         if handle(signal, on_termination)? == libc::SIG_IGN {
             // SAFETY: ignoring a signal runs no code.

@@ -8,6 +8,7 @@ use crate::{
     fault,
     interrupt::{Frame, Vector},
     memory::{self, tables::is_mapped},
+    serial::CrashLog,
 };
 use core::{
     arch::asm,
@@ -17,13 +18,11 @@ use core::{
 };
 use hotplate_platform::layout::CODE;
 use hotplate_protocol::channel::{CRASH_CODE, CRASH_PORT};
-use uart_16550::{Config, Uart16550, backend::PioBackend};
 use x86_64::{
     instructions::{hlt, interrupts, port::Port},
     structures::idt::{ExceptionVector, PageFaultErrorCode},
 };
 
-const COM1: u16 = 0x3f8;
 const MAX_FRAMES: usize = 48;
 const MAX_STACK_SEARCH: usize = 256 << 10;
 const NOBODY: usize = usize::MAX;
@@ -35,7 +34,7 @@ static REPORTING_CPU: AtomicUsize = AtomicUsize::new(NOBODY);
 fn panic(info: &PanicInfo) -> ! {
     if !Cpu::is_up() {
         // SAFETY: only the boot CPU runs.
-        let _ = writeln!(unsafe { Console::open() }, "kernel {info}");
+        let _ = writeln!(unsafe { CrashLog::open() }.unwrap_or_else(|| power_off()), "kernel {info}");
         power_off();
     }
     // SAFETY: the vector's handler is `unexpected`, which expects the pointer in `rax`.
@@ -81,12 +80,12 @@ pub fn report(cause: fmt::Arguments, frame: &Frame) -> ! {
         Err(_) => halt(),
     }
     // SAFETY: only the reporting CPU gets here.
-    let mut console = unsafe { Console::open() };
-    let _ = writeln!(console, "{cause}\nCPU {cpu}:").and_then(|()| write_state(&mut console, frame));
+    let mut log = unsafe { CrashLog::open() }.unwrap_or_else(|| power_off());
+    let _ = writeln!(log, "{cause}\nCPU {cpu}:").and_then(|()| write_state(&mut log, frame));
     power_off()
 }
 
-fn write_state(out: &mut Console, frame: &Frame) -> fmt::Result {
+fn write_state(out: &mut CrashLog, frame: &Frame) -> fmt::Result {
     let special = [("rsp", frame.sp()), ("rip", frame.pc()), ("rfl", frame.interrupted.cpu_flags.bits() as usize)];
     let registers = Frame::REGISTER_NAMES.into_iter().zip(frame.registers).chain(special);
     for (index, (name, value)) in registers.enumerate() {
@@ -138,28 +137,6 @@ fn is_call(bytes: &[u8]) -> bool {
             rest.len() == usize::from(has_index) + displacement
         }
         _ => false,
-    }
-}
-
-struct Console(Uart16550<PioBackend>);
-
-impl Console {
-    /// # Safety
-    /// No other CPU uses the UART.
-    unsafe fn open() -> Self {
-        // SAFETY: both machine models have a 16550 at this port, and the caller has it to itself.
-        let Ok(mut uart) = (unsafe { Uart16550::new_port(COM1) }) else { power_off() };
-        if uart.init(Config::default()).is_err() {
-            power_off();
-        }
-        Self(uart)
-    }
-}
-
-impl Write for Console {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.send_bytes_exact(text.as_bytes());
-        Ok(())
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{
     cpu::{Cpu, apic, features::VectorState, tables::Stack},
     crash, fault,
     memory::tlb,
+    serial,
     thread::scheduler,
 };
 use core::ptr::NonNull;
@@ -34,6 +35,7 @@ impl Vector {
     pub const NUDGE: Self = Self(33);
     pub const CHANNEL: Self = Self(34);
     pub const PANIC: Self = Self(35);
+    pub const SERIAL: Self = Self(36);
     /// The VM wants to see the thread that this CPU runs.
     pub const STOP: Self = Self(40);
     pub const SPURIOUS: Self = Self(47);
@@ -42,7 +44,7 @@ impl Vector {
     fn stack(self) -> Stack {
         match self {
             Self::DIVIDE | Self::STEP | Self::PAGE_FAULT => Stack::Fault,
-            Self::TICK | Self::NUDGE | Self::STOP | Self::CHANNEL | Self::SPURIOUS => Stack::Interrupt,
+            Self::TICK | Self::NUDGE | Self::STOP | Self::CHANNEL | Self::SERIAL | Self::SPURIOUS => Stack::Interrupt,
             _ => Stack::Crash,
         }
     }
@@ -133,6 +135,7 @@ extern "C" fn dispatch(frame: &mut Frame) -> Option<NonNull<Frame>> {
         Vector::SPURIOUS => return None,
         Vector::TICK => scheduler::tick(frame),
         Vector::CHANNEL => channel::on_interrupt(),
+        Vector::SERIAL => serial::on_interrupt(),
         Vector::NUDGE => {
             tlb::catch_up();
             false

@@ -17,6 +17,7 @@ mod lock;
 mod memory;
 mod platform;
 mod sampling;
+mod serial;
 mod thread;
 
 use bootloader_api::BootInfo;

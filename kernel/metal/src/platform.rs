@@ -6,11 +6,13 @@ use crate::{
     cpu::{self, features, preemption},
     fault,
     memory::{self, code, files},
+    serial,
     thread::{self, Thread, scheduler, stopping},
 };
+use alloc::vec::Vec;
 use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
 use hotplate_platform::{
-    CpuFeatures, Exhausted, FaultHandler, FileMapping, NativeThread, Platform, Sampler, ThreadEntry,
+    CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, Platform, Sampler, ThreadEntry,
     arenas::{Arenas, VmArena}, heap::Backing,
     layout::{CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP},
 };
@@ -165,6 +167,18 @@ impl Platform for Metal {
 
     fn wall_time(&self) -> Duration {
         clock::wall_time()
+    }
+
+    fn read_terminal(&self, buffer: &mut [u8]) -> usize {
+        serial::read(buffer)
+    }
+
+    fn write_terminal(&self, text: &str) {
+        serial::write(text.as_bytes());
+    }
+
+    fn mappings(&self) -> Vec<Mapping> {
+        memory::listing::mappings()
     }
 
     fn exit(&self, status: i32) -> ! {

@@ -10,6 +10,7 @@ pub mod heap;
 pub mod layout;
 pub mod sync;
 
+use alloc::{string::String, vec::Vec};
 use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
 use hotplate_protocol::{Errno, Fd, Host};
 
@@ -132,6 +133,17 @@ pub struct CpuFeatures {
     pub fma: bool,
 }
 
+/// A run of pages that allow the same.
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    pub range: Range<usize>,
+    pub readable: bool,
+    pub writable: bool,
+    pub executable: bool,
+    /// What the platform keeps there. It need not name the regions of [`layout`].
+    pub name: String,
+}
+
 /// A new thread's body. `stack` is its usable stack, with [`layout::STACK_GUARD`] unmapped bytes below it.
 pub type ThreadEntry = fn(argument: usize, stack: Range<usize>);
 
@@ -210,6 +222,14 @@ pub trait Platform: Host {
     fn monotonic_time(&self) -> Duration;
     /// Time since 1970.
     fn wall_time(&self) -> Duration;
+
+    /// Waits for the console's input, and returns how many bytes came: zero at its end. One thread reads.
+    fn read_terminal(&self, buffer: &mut [u8]) -> usize;
+    /// Whatever is written to a standard stream afterwards comes out after this text.
+    fn write_terminal(&self, text: &str);
+
+    /// The address space as it is now, ascending.
+    fn mappings(&self) -> Vec<Mapping>;
 
     /// Ends the machine once all output has drained.
     fn exit(&self, status: i32) -> !;

@@ -45,6 +45,22 @@ pub enum BootImage {
 pub enum Program {
     Class(String),
     Jar(String),
+    Console(ConsoleInput),
+}
+
+/// Where the console's commands come from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ConsoleInput {
+    Terminal,
+    Pipe,
+    Script { path: String, text: String },
+}
+
+impl Program {
+    /// Whether standard input belongs to the console, and not to Java code.
+    pub fn console_reads_input(&self) -> bool {
+        matches!(self, Self::Console(ConsoleInput::Terminal | ConsoleInput::Pipe))
+    }
 }
 
 impl Default for Program {
@@ -77,11 +93,12 @@ pub enum LogTag {
     CodeCache,
     Gc,
     Class,
+    Alloc,
 }
 
 impl LogTag {
-    pub const ALL: [Self; 6] =
-        [Self::Safepoint, Self::Deoptimization, Self::Jit, Self::CodeCache, Self::Gc, Self::Class];
+    pub const ALL: [Self; 7] =
+        [Self::Safepoint, Self::Deoptimization, Self::Jit, Self::CodeCache, Self::Gc, Self::Class, Self::Alloc];
 
     pub const fn name(self) -> &'static str {
         match self {
@@ -91,6 +108,7 @@ impl LogTag {
             Self::CodeCache => "codecache",
             Self::Gc => "gc",
             Self::Class => "class",
+            Self::Alloc => "alloc",
         }
     }
 }

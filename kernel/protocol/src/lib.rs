@@ -11,6 +11,7 @@ pub mod events;
 mod flags;
 mod host;
 mod safepoint_poll;
+pub mod serial;
 
 pub use config::*;
 pub use errno::Errno;

@@ -2,7 +2,7 @@
 
 use crate::{class::Unreached, exception::OutOfMemory, prelude::*, safepoint::Safepoint, stack::ReferenceSlots};
 use core::{sync::atomic::AtomicU32, time::Duration};
-use hotplate_heap::{Collection, Oop, Roots};
+use hotplate_heap::{Collection, Oop, Report, Roots};
 
 #[derive(Default)]
 pub struct Collections {
@@ -85,7 +85,7 @@ pub fn wait_for_pending_references(t: &mut Thread) {
     }
 }
 
-fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) {
+pub fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) -> Report {
     let start = platform().monotonic_time();
     vm().monitors.deflate_idle(t, stopped);
     let mut frame_slots = ReferenceSlots::default();
@@ -118,6 +118,7 @@ fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) {
         report.capacity >> 10,
         (platform().monotonic_time() - start).as_micros()
     );
+    report
 }
 
 struct VmRoots<'a> {

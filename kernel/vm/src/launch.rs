@@ -1,9 +1,12 @@
 //! The life of the VM: start the class library, run `main`, wait for the other threads, and end.
 
-use crate::{image, log::fail, prelude::*, recorder, stubs, thread};
+use crate::{console, image, log::fail, prelude::*, recorder, stubs, thread};
 use hotplate_protocol::{BootImage, Program, VmConfig};
 
 const LAUNCHER: &str = "sun/launcher/LauncherHelper";
+/// Its modes.
+const LAUNCH_CLASS: i32 = 1;
+const LAUNCH_JAR: i32 = 2;
 
 /// Runs the program and ends the machine with its status. The caller is any thread of the installed platform.
 pub fn run(config: VmConfig) -> ! {
@@ -46,7 +49,11 @@ fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
         image::save(t, path);
     }
     crate::compiled::policy::start();
-    let outcome = t.scope(run_main);
+    let outcome = match &vm().config.program {
+        Program::Class(name) => t.scope(|t| run_main(t, LAUNCH_CLASS, name)),
+        Program::Jar(path) => t.scope(|t| run_main(t, LAUNCH_JAR, path)),
+        Program::Console(input) => return console::start(t, input),
+    };
     let status = i32::from(outcome.is_err());
     t.finish(outcome);
     vm().threads.wait_for_user_threads(t);
@@ -72,11 +79,7 @@ fn start_library(t: &mut Thread) -> Result<()> {
     }
 }
 
-fn run_main(t: &mut Thread) -> Result<()> {
-    let (mode, name) = match &vm().config.program {
-        Program::Class(name) => (1, name),
-        Program::Jar(path) => (2, path),
-    };
+fn run_main(t: &mut Thread, mode: i32, name: &str) -> Result<()> {
     let arguments = [true.into(), Value::Int(mode), t.new_string(name)?.into()];
     let descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;";
     let mirror = t.call_static(LAUNCHER, "checkAndLoadMain", descriptor, &arguments)?.object();

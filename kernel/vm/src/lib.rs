@@ -8,6 +8,7 @@ mod log;
 
 mod class;
 mod compiled;
+mod console;
 mod exception;
 mod files;
 mod gc;

@@ -1,7 +1,7 @@
 //! `-Xlog`: one line for each event, on standard error or in the `--log-file`.
 
 use crate::prelude::*;
-use core::fmt::Arguments;
+use core::{fmt::Arguments, sync::atomic::AtomicBool};
 use hotplate_protocol::{Fd, LogTag, Request, STATUS_FAILURE};
 
 /// `log!(Gc, "format", ...)` evaluates its arguments only if the tag is on.
@@ -13,8 +13,22 @@ macro_rules! log {
     };
 }
 
+/// Which tags are on, by [`LogTag`].
+pub struct Tags([AtomicBool; LogTag::ALL.len()]);
+
+impl Tags {
+    pub fn new(on: &[LogTag]) -> Self {
+        Self(LogTag::ALL.map(|tag| AtomicBool::new(on.contains(&tag))))
+    }
+}
+
+#[inline]
 pub fn is_on(tag: LogTag) -> bool {
-    vm().config.log.contains(&tag)
+    vm().log.0[tag as usize].load(Relaxed)
+}
+
+pub fn turn(tag: LogTag, on: bool) {
+    vm().log.0[tag as usize].store(on, Relaxed);
 }
 
 pub fn write(tag: LogTag, message: Arguments) {

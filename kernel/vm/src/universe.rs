@@ -89,6 +89,27 @@ impl Universe {
         self.preallocated.get().unwrap_or_else(|| crate::log::fail(format_args!("the Java heap is too small to start in; raise -Xmx")))
     }
 
+    /// The classes that the VM keeps at hand.
+    pub fn classes(&self) -> impl Iterator<Item = ClassRef> {
+        let Known { object, class, string, error, stack_overflow_error, .. } = *self.known();
+        let arrays = self.primitive_arrays.iter().filter_map(Once::get).copied();
+        [object, class, string, error, stack_overflow_error].into_iter().chain(self.array_supertypes().1).chain(arrays)
+    }
+
+    /// The objects that it keeps, each with what it is for.
+    pub fn objects(&self, t: &Thread) -> Vec<(String, Obj)> {
+        let [system, main] = ready(&self.thread_groups);
+        let others = [
+            ("the system thread group", **system),
+            ("the main thread group", **main),
+            ("the empty array of classes", self.empty_class_array()),
+            ("thrown when the heap is full", self.out_of_memory_error(t, OutOfMemory::Heap)),
+            ("thrown for too large an array", self.out_of_memory_error(t, OutOfMemory::ArraySize)),
+        ];
+        let mirrors = primitives().map(|ty| (format!("the mirror of {}", ty.name()), self.primitive_mirror(ty)));
+        mirrors.chain(others.map(|(role, object)| (role.into(), object))).collect()
+    }
+
     /// Makes the first classes, and this thread's `java.lang.Thread`.
     pub fn genesis(&self, t: &mut Thread) -> Result<()> {
         let object = t.boot_class("java/lang/Object")?;

@@ -3,9 +3,11 @@
 use crate::{
     class::{Classes, JdkImage},
     compiled::Compiler,
+    console::OutputLine,
     gc::Collections,
     interpreter::Interpreter,
     invoke::Linkage,
+    log,
     natives::NativeState,
     object::{Roots, Strings},
     prelude::*,
@@ -25,6 +27,8 @@ static VM: AtomicPtr<Vm> = AtomicPtr::new(ptr::null_mut());
 pub struct Vm {
     pub config: VmConfig,
     pub started: Duration,
+    pub log: log::Tags,
+    pub output_line: OutputLine,
     pub heap: Mutex<Heap>,
     pub roots: Roots,
     pub strings: Strings,
@@ -59,6 +63,8 @@ pub fn create(config: VmConfig) {
     let interpreter = Interpreter::generate(&code, &stubs);
     let vm = Vm {
         started,
+        log: log::Tags::new(&config.log),
+        output_line: OutputLine::default(),
         heap: Mutex::new(heap),
         roots: Roots::default(),
         strings: Strings::default(),
@@ -83,7 +89,7 @@ pub fn create(config: VmConfig) {
 pub fn new_heap(config: &VmConfig) -> Heap {
     let max_young = Some(config.flags.max_new_size as usize).filter(|&size| size != 0);
     Heap::new(HeapConfig { max_size: config.max_heap as usize, max_young })
-        .unwrap_or_else(|error| crate::log::fail(format_args!("{error}")))
+        .unwrap_or_else(|error| log::fail(format_args!("{error}")))
 }
 
 /// Takes up a VM from a boot image, and replaces all that belongs to one run.
@@ -95,6 +101,7 @@ pub unsafe fn revive(address: u32, config: VmConfig, heap: Heap) {
     // SAFETY: nothing uses the VM yet. The old values are not dropped, since what they own is gone.
     unsafe {
         (&raw mut (*vm).started).write(platform().monotonic_time());
+        (&raw mut (*vm).log).write(log::Tags::new(&config.log));
         (&raw mut (*vm).heap).write(Mutex::new(heap));
         (&raw mut (*vm).classes.image).write(JdkImage::open(&config.java_home));
         (&raw mut (*vm).safepoints).write(Safepoints::default());

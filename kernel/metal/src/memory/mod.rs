@@ -18,6 +18,7 @@ pub mod cpu_page;
 mod demand;
 pub mod files;
 mod frames;
+pub mod listing;
 pub mod tables;
 pub mod tcg_tlb;
 pub mod tlb;

@@ -96,17 +96,31 @@ impl Source {
 
     /// What `ldc` pushes.
     pub fn resolve_constant(&'static self, t: &mut Thread, index: CpIndex) -> Result<Value> {
-        Ok(match self.pool.get(index) {
+        match self.number_at(index) {
+            Some(number) => Ok(number),
+            None => self.resolve_object(t, index).map(|cell| self.value_in(t, index, cell)),
+        }
+    }
+
+    /// The same, if it is resolved already.
+    pub fn known_constant(&'static self, t: &Thread, index: CpIndex) -> Option<Value> {
+        self.number_at(index).or_else(|| Some(self.value_in(t, index, self.known_object(index)?)))
+    }
+
+    fn number_at(&self, index: CpIndex) -> Option<Value> {
+        Some(match self.pool.get(index) {
             Entry::Integer(value) => Value::Int(value),
             Entry::Long(value) => Value::Long(value),
             Entry::Float(bits) => Value::Float(bits),
             Entry::Double(bits) => Value::Double(bits),
-            _ => {
-                let object = self.resolve_object(t, index)?.get(t);
-                let boxed = object.filter(|_| self.pool.constant_kind(index) != Some(hotplate_classfile::Kind::Reference));
-                boxed.and_then(|boxed| crate::natives::unbox(t, boxed)).map_or(object.into(), |(_, value)| value)
-            }
+            _ => return None,
         })
+    }
+
+    fn value_in(&self, t: &Thread, index: CpIndex, cell: &RootCell) -> Value {
+        let object = cell.get(t);
+        let boxed = object.filter(|_| self.pool.constant_kind(index) != Some(hotplate_classfile::Kind::Reference));
+        boxed.and_then(|boxed| crate::natives::unbox(t, boxed)).map_or(object.into(), |(_, value)| value)
     }
 
     fn field_at(&'static self, index: CpIndex, named: ClassRef) -> Linked<FieldRef> {

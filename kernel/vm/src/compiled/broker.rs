@@ -15,7 +15,7 @@ use hotplate_jit::{Assumption, Bailout, Compiled, DebugInfo, Features, MethodId,
 use hotplate_platform::{CpuFeatures, sync::MutexGuard};
 
 /// The compiler recurses as it inlines.
-const STACK_SIZE: usize = 2 << 20;
+pub const STACK_SIZE: usize = 2 << 20;
 /// The part of the code cache that is kept for adapters and signature handlers, which the VM cannot do without.
 const RESERVE: u32 = 256 << 10;
 /// Each frees half of the compiled code.
@@ -86,29 +86,51 @@ fn serve(t: &mut Thread) {
             t.blocked(|| platform().wait(&compiler.requests, seen, None));
             continue;
         };
-        let pin = Domain::create(Lifetime::Code);
-        pin.0.need(unit.method.holder.domain);
-        if compiler.is_on.load(Acquire)
-            && let Err(Bailout(cause)) = compile(t, unit, pin.0)
-        {
-            log!(Jit, "gave up on {unit}: {cause}");
-            compiler.state.lock().records.of(unit.method).refused.push(unit.osr);
-        }
-        let mut state = compiler.state.lock();
-        state.queue.units.retain(|&other| other != unit);
-        let (domain, is_used) = (pin.0, state.all_code.last().is_some_and(|code| ptr::eq(code.domain, pin.0)));
-        drop((state, pin));
-        if !is_used {
-            // SAFETY: nothing was published that could lead to it.
-            unsafe { Domain::free_where(|other| ptr::eq(other, domain)) };
-        }
+        in_new_domain(unit, |domain| {
+            if compiler.is_on.load(Acquire)
+                && let Err(Bailout(cause)) = compile(t, unit, domain)
+            {
+                log!(Jit, "gave up on {unit}: {cause}");
+                compiler.state.lock().records.of(unit.method).refused.push(unit.osr);
+            }
+            compiler.state.lock().queue.units.retain(|&other| other != unit);
+        });
         compiler.completions.fetch_add(1, Release);
         platform().wake(&compiler.completions, u32::MAX);
     }
 }
 
+/// Lends the domain for one compilation, and frees it unless code has been published in it.
+pub(super) fn in_new_domain<R>(unit: Unit, compile: impl FnOnce(DomainRef) -> R) -> R {
+    let pin = Domain::create(Lifetime::Code);
+    let domain = pin.0;
+    domain.need(unit.method.holder.domain);
+    let result = compile(domain);
+    let is_used = vm().compiler.state.lock().all_code.last().is_some_and(|code| ptr::eq(code.domain, domain));
+    drop(pin);
+    if !is_used {
+        // SAFETY: nothing was published that could lead to it.
+        unsafe { Domain::free_where(|other| ptr::eq(other, domain)) };
+    }
+    result
+}
+
 fn compile(t: &mut Thread, unit: Unit, domain: DomainRef) -> core::result::Result<(), Bailout> {
     let start = platform().monotonic_time();
+    let compiled = Queries::while_blocked(t, unit.method, domain, |queries| translate(queries, unit))?;
+    accept(unit, domain, compiled, start, |code, buffer, assumptions| {
+        let mut published = publish(t, code, buffer, assumptions);
+        for _ in 0..MAX_EVICTIONS {
+            if published.is_err() {
+                super::reclaim::evict(t);
+                published = publish(t, code, buffer, assumptions);
+            }
+        }
+        published
+    })
+}
+
+pub(super) fn translate(queries: &Queries, unit: Unit) -> core::result::Result<Compiled, Bailout> {
     let CpuFeatures { sse4_2, popcnt, lzcnt, bmi, avx2, fma } = platform().cpu_features();
     let task = Task {
         method: MethodId(unit.method.address()),
@@ -116,21 +138,24 @@ fn compile(t: &mut Thread, unit: Unit, domain: DomainRef) -> core::result::Resul
         inline: vm().config.flags.inline,
         features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma },
     };
-    let compiled = Queries::while_blocked(t, unit.method, domain, |queries| hotplate_jit::compile(queries, task))?;
+    let compiled = hotplate_jit::compile(queries, task)?;
     if unpacked_size(&compiled.debug) > MAX_UNPACKED_SIZE {
         return Err(Bailout("its frames are too large to unpack"));
     }
+    Ok(compiled)
+}
+
+/// Gives the compiler's output its owner, and lets `install` [`publish`] it.
+pub(super) fn accept(
+    unit: Unit,
+    domain: DomainRef,
+    Compiled { buffer, debug, assumptions, bytecode_size }: Compiled,
+    start: core::time::Duration,
+    install: impl FnOnce(&'static CompiledMethod, &CodeBuffer, &[Assumption]) -> core::result::Result<bool, Full>,
+) -> core::result::Result<(), Bailout> {
     let time = platform().monotonic_time() - start;
-    let Compiled { buffer, debug, assumptions, bytecode_size } = compiled;
     let code = domain.keep(CompiledMethod::new(unit, debug, domain, vm().compiler.state.lock().epoch));
-    let mut published = publish(t, code, &buffer, &assumptions);
-    for _ in 0..MAX_EVICTIONS {
-        if published.is_err() {
-            super::reclaim::evict(t);
-            published = publish(t, code, &buffer, &assumptions);
-        }
-    }
-    if published.map_err(|Full| Bailout("it does not fit in the code cache"))? {
+    if install(code, &buffer, &assumptions).map_err(|Full| Bailout("it does not fit in the code cache"))? {
         let (size, time) = (buffer.code_size(), time.as_micros());
         log!(Jit, "compiled {unit} ({bytecode_size} bytes of bytecode, {size} of code, {time} us)");
     }
@@ -149,7 +174,7 @@ fn unpacked_size(debug: &DebugInfo) -> usize {
 }
 
 /// Makes the code executable and enters it in its method. Returns false if its assumptions hold no longer.
-fn publish(t: &Thread, code: &'static CompiledMethod, buffer: &CodeBuffer, assumptions: &[Assumption]) -> core::result::Result<bool, Full> {
+pub(super) fn publish(t: &Thread, code: &'static CompiledMethod, buffer: &CodeBuffer, assumptions: &[Assumption]) -> core::result::Result<bool, Full> {
     let unit = code.unit;
     let cache = &vm().code.cache;
     let usage = cache.usage();
@@ -157,6 +182,10 @@ fn publish(t: &Thread, code: &'static CompiledMethod, buffer: &CodeBuffer, assum
         return Err(Full);
     }
     let mut state = vm().compiler.state.lock();
+    // The console has compiled it meanwhile.
+    if state.records.code(unit).is_some() {
+        return Ok(false);
+    }
     if !assumptions.iter().all(|&assumption| super::dependencies::watch(t, assumption)) {
         log!(Jit, "discarded {unit}: an assumption broke while it was compiled");
         policy::profile_again(unit.method, state.records.of(unit.method));

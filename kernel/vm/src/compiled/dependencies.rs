@@ -163,7 +163,7 @@ pub fn set_call_site_target(t: &mut Thread, site: Obj, target: Obj) {
 
 impl State {
     /// Lazy deoptimization: each frame of the broken code is unpacked when its thread returns to it.
-    fn invalidate(&mut self, stopped: &Safepoint, broken: &[&'static CompiledMethod], cause: &dyn Display) {
+    pub(super) fn invalidate(&mut self, stopped: &Safepoint, broken: &[&'static CompiledMethod], cause: &dyn Display) {
         for code in broken {
             code.is_broken.store(true, Relaxed);
             self.make_not_entrant(code, cause);

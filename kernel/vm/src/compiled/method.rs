@@ -1,6 +1,6 @@
 //! [`CompiledMethod`]: the owner of a compiled blob, with all that is needed to read its frames.
 
-use crate::{prelude::*, vm::at_address};
+use crate::{prelude::*, safepoint::Safepoint, vm::at_address};
 use core::{fmt, iter, sync::atomic::AtomicBool};
 use hotplate_code::{BlobKind, CodeAddr, CodeBlob};
 use hotplate_jit::{DebugInfo, MethodId, Origin, Scope, Site};
@@ -46,6 +46,41 @@ impl CompiledMethod {
         let blob = vm().code.cache.find(pc).filter(|blob| blob.kind() == BlobKind::Compiled)?;
         // SAFETY: the broker installs each compiled blob with its owner, which outlives it.
         Some(unsafe { at_address(blob.owner() as u32) })
+    }
+
+    /// Ascending by address.
+    pub fn all(_: &Safepoint) -> impl Iterator<Item = &'static Self> {
+        vm().code.cache.blobs().filter_map(|blob| Self::containing(blob.code_begin()))
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    /// Whether it is the method's code, or can stop in an inlined copy of it.
+    pub fn holds(&self, method: MethodRef) -> bool {
+        self.unit.method == method || self.debug.scopes.iter().any(|scope| method_of(scope.method) == method)
+    }
+
+    /// Whether calls, or its loop, still lead into it.
+    pub fn is_entrant(&self) -> bool {
+        vm().compiler.state.lock().is_entrant(self)
+    }
+
+    pub fn is_invalidated(&self) -> bool {
+        self.is_broken.load(Relaxed)
+    }
+
+    pub fn state(&self) -> &'static str {
+        match () {
+            () if self.is_invalidated() => "invalidated",
+            () if self.is_entrant() => "entrant",
+            () => "not entrant",
+        }
+    }
+
+    pub fn sites(&self) -> &[Site] {
+        &self.debug.sites
     }
 
     pub fn blob(&self) -> CodeBlob {

@@ -11,12 +11,14 @@ pub mod deoptimization;
 mod dependencies;
 pub mod linking;
 mod method;
+pub mod on_demand;
 pub mod policy;
 mod queries;
 mod reclaim;
 mod record;
 pub mod stubs;
 
+pub use broker::STACK_SIZE;
 pub use dependencies::{class_added, set_call_site_target};
 pub use reclaim::{forget_unloaded, sweep};
 pub use method::{CompiledMethod, method_of};
@@ -79,5 +81,11 @@ pub struct Transfers {
 impl Transfers {
     fn forget_unloaded(&self) {
         self.last.borrow_mut().take_if(|array| array.methods().any(|method| !method.holder.domain.is_alive()));
+    }
+}
+
+impl Transfers {
+    pub fn last(&self) -> Option<&deoptimization::VframeArray> {
+        self.last.as_ref()
     }
 }

@@ -37,8 +37,14 @@ pub const HANDLE_INTRINSICS: [(Intrinsic, HandleIntrinsic); 5] = [
     (Intrinsic::LinkToInterface, HandleIntrinsic::LinkToInterface),
 ];
 
+enum Asker<'a> {
+    Blocked(RefCell<&'a mut Thread>),
+    /// The console, which holds a safepoint.
+    Alone(&'a Thread),
+}
+
 pub struct Queries<'a> {
-    thread: RefCell<&'a mut Thread>,
+    asker: Asker<'a>,
     root: MethodRef,
     may_prune: bool,
     domain: class::DomainRef,
@@ -109,19 +115,33 @@ fn loaded_class(context: ClassRef, name: &[u8]) -> Option<ClassRef> {
     context.loader.find(name).or_else(in_boot)
 }
 
-impl Queries<'_> {
+impl<'a> Queries<'a> {
+    fn new(asker: Asker<'a>, root: MethodRef, domain: class::DomainRef) -> Self {
+        let may_prune = vm().compiler.state.lock().records.of(root).invalidations < SPECULATION_LIMIT;
+        Self { asker, root, may_prune, domain, constants: RefCell::default() }
+    }
+
+    pub fn at_safepoint(t: &'a Thread, _: &'a crate::safepoint::Safepoint, root: MethodRef, domain: class::DomainRef) -> Self {
+        Self::new(Asker::Alone(t), root, domain)
+    }
+
     /// `domain` gets the constants that `compile` sees.
     pub fn while_blocked<R>(t: &mut Thread, root: MethodRef, domain: class::DomainRef, compile: impl FnOnce(&Queries) -> R) -> R {
-        let may_prune = vm().compiler.state.lock().records.of(root).invalidations < SPECULATION_LIMIT;
-        let queries = Queries { thread: RefCell::new(t), root, may_prune, domain, constants: RefCell::default() };
-        queries.thread.borrow().stop.leave();
+        t.stop.leave();
+        let queries = Queries::new(Asker::Blocked(RefCell::new(t)), root, domain);
         let result = compile(&queries);
         queries.thread.borrow().stop.enter();
         result
     }
 
-    fn running<R>(&self, query: impl FnOnce(&mut Thread) -> R) -> R {
-        let mut t = self.thread.borrow_mut();
+    fn running<R>(&self, query: impl FnOnce(&Thread) -> R) -> R {
+        match &self.asker {
+            Asker::Blocked(thread) => Self::unblocked(&mut thread.borrow_mut(), |t| query(t)),
+            Asker::Alone(t) => query(t),
+        }
+    }
+
+    fn unblocked<R>(t: &mut Thread, query: impl FnOnce(&mut Thread) -> R) -> R {
         t.stop.enter();
         let result = t.scope(query);
         t.stop.leave();
@@ -233,21 +253,11 @@ impl Vm for Queries<'_> {
 
     fn constant_at(&self, method: MethodId, index: CpIndex) -> Option<Constant> {
         let source = method_of(method).source;
-        let needs_java = matches!(
-            source.pool.get(index),
-            Entry::Class(_) | Entry::MethodType(_) | Entry::MethodHandle { .. } | Entry::Dynamic { .. }
-        );
-        if needs_java {
-            source.known_object(index)?;
+        if let (Entry::String(_), Asker::Blocked(thread)) = (source.pool.get(index), &self.asker) {
+            // If there is no room for it, the interpreter will find that out for itself.
+            Self::unblocked(&mut thread.borrow_mut(), |t| source.resolve_constant(t, index).map_err(|thrown| t.catch(thrown)).ok())?;
         }
-        self.running(|t| match source.resolve_constant(t, index) {
-            Ok(value) => Some(self.constant(t, value)),
-            // There is no room for a string, which the interpreter will find out for itself.
-            Err(thrown) => {
-                t.catch(thrown);
-                None
-            }
-        })
+        self.running(|t| Some(self.constant(t, source.known_constant(t, index)?)))
     }
 
     fn class_at(&self, method: MethodId, index: CpIndex) -> Option<ClassId> {

@@ -57,7 +57,7 @@ impl State {
         }
     }
 
-    fn is_entrant(&self, code: &CompiledMethod) -> bool {
+    pub(super) fn is_entrant(&self, code: &CompiledMethod) -> bool {
         self.records.code(code.unit).is_some_and(|entrant| ptr::eq(entrant, code))
     }
 

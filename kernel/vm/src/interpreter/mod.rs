@@ -68,8 +68,8 @@ impl Interpreter {
         Some((self.faults[index].1, self.range.start))
     }
 
-    pub fn codelet_at(&self, pc: CodeAddr) -> Option<hotplate_code::Stub<impl core::fmt::Display + use<>>> {
-        self.codelets.find(pc)
+    pub fn codelets(&self) -> &generator::Codelets {
+        &self.codelets
     }
 
     pub fn describe(&self, pc: CodeAddr, out: &mut dyn core::fmt::Write) -> core::fmt::Result {

@@ -28,7 +28,7 @@ impl InterpretedFrame {
     /// `rsp` when the operand stack is empty.
     pub const STACK_BASE: i32 = -24;
 
-    pub(super) fn at(fp: usize) -> Self {
+    pub(crate) fn at(fp: usize) -> Self {
         Self { fp }
     }
 

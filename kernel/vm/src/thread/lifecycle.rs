@@ -31,7 +31,7 @@ struct ThreadList {
 
 struct Start {
     thread: NonNull<Thread>,
-    body: fn(&mut Thread),
+    body: Box<dyn FnOnce(&mut Thread)>,
 }
 
 impl Threads {
@@ -108,6 +108,11 @@ pub fn spawn_saved(main: fn(&mut Thread)) -> core::result::Result<(), Exhausted>
 
 /// Starts the thread of a `java.lang.Thread`.
 pub fn spawn(t: &mut Thread, object: Obj) -> Result<()> {
+    spawn_with(t, object, run_java_thread)
+}
+
+/// The same with another `body` than its `run`. That calls [`Thread::finish`].
+pub fn spawn_with(t: &mut Thread, object: Obj, body: impl FnOnce(&mut Thread) + 'static) -> Result<()> {
     let is_user = !object.get::<bool>(t, "daemon");
     let stack_size = match object.get::<i64>(t, "stackSize") {
         size @ 1.. => size as usize,
@@ -120,10 +125,17 @@ pub fn spawn(t: &mut Thread, object: Obj) -> Result<()> {
     object.set(t, status, Status::Runnable as i32);
     vm().threads.users.fetch_add(is_user.into(), AcqRel);
     if matches!(vm().config.boot_image, BootImage::Save { .. }) {
+        assert!(!is_user, "only the library's daemons start before a boot image is saved");
         vm().threads.list.lock().deferred.push(thread);
         return Ok(());
     }
-    launch(thread, stack_size, run_java_thread).map_err(|Exhausted| {
+    let counted = move |t: &mut Thread| {
+        body(t);
+        if is_user {
+            vm().threads.user_ended();
+        }
+    };
+    launch(thread, stack_size, counted).map_err(|Exhausted| {
         if is_user {
             vm().threads.user_ended();
         }
@@ -134,8 +146,8 @@ pub fn spawn(t: &mut Thread, object: Obj) -> Result<()> {
     })
 }
 
-fn launch(thread: NonNull<Thread>, stack_size: usize, body: fn(&mut Thread)) -> core::result::Result<(), Exhausted> {
-    let start = Box::into_raw(Box::new(Start { thread, body }));
+fn launch(thread: NonNull<Thread>, stack_size: usize, body: impl FnOnce(&mut Thread) + 'static) -> core::result::Result<(), Exhausted> {
+    let start = Box::into_raw(Box::new(Start { thread, body: Box::new(body) }));
     platform().spawn(stack_size.max(MIN_STACK).saturating_add(STACK_BANG), thread_main, start as usize).inspect_err(|_| {
         // SAFETY: the thread never started, and its creator is running, which rules out a safepoint.
         unsafe { vm().threads.unregister(Box::from_raw(start).thread) }
@@ -159,12 +171,8 @@ fn thread_main(start: usize, stack: Range<usize>) {
 
 fn run_java_thread(t: &mut Thread) {
     let object = t.java_thread().expect("`spawn` set it");
-    let is_user = !object.get::<bool>(t, "daemon");
     let outcome = t.call_virtual(object, "run", "()V", &[]).map(drop);
     t.finish(outcome);
-    if is_user {
-        vm().threads.user_ended();
-    }
 }
 
 impl Thread {

@@ -8,7 +8,7 @@ mod lifecycle;
 mod monitor;
 mod waiting;
 
-pub use lifecycle::{Threads, spawn, spawn_saved, spawn_service};
+pub use lifecycle::{Threads, spawn, spawn_saved, spawn_service, spawn_with};
 pub use monitor::Monitors;
 pub use waiting::{Signal, Status};
 

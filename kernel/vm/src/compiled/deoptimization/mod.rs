@@ -8,7 +8,7 @@ mod blobs;
 mod vframe_array;
 
 pub use blobs::Blobs;
-pub use vframe_array::{VframeArray, interpreted_size};
+pub use vframe_array::{VframeArray, VframeArrayElement, interpreted_size};
 
 use super::method_of;
 use crate::{

@@ -16,30 +16,37 @@ use crate::{
     stack::{CompiledFrame, InterpretedFrame, Link},
 };
 use core::fmt;
-use hotplate_jit::{Location, Scope};
+use hotplate_code::CodeAddr;
+use hotplate_jit::{Location, Scope, TrapReason};
 
 pub struct VframeArray {
-    unit: Unit,
+    pub unit: Unit,
+    /// These three are copies, for the console: the code may be freed before it looks.
+    pub pc: CodeAddr,
+    pub trap: Option<TrapReason>,
+    pub frame_size: u32,
     cause: Cause,
     /// The compiled frame's `rbp`, where its link to the caller stays.
-    original: usize,
+    pub original: usize,
     /// One for each inlined method, outermost first.
-    elements: Vec<VframeArrayElement>,
-    pub(super) unroll: UnrollBlock,
+    pub elements: Vec<VframeArrayElement>,
+    pub unroll: UnrollBlock,
 }
 
-struct VframeArrayElement {
-    method: MethodRef,
-    bci: Bci,
-    locals: Vec<u64>,
-    stack: Vec<u64>,
-    monitors: Vec<u64>,
+pub struct VframeArrayElement {
+    pub method: MethodRef,
+    pub bci: Bci,
+    pub locals: Vec<u64>,
+    pub stack: Vec<u64>,
+    pub monitors: Vec<u64>,
+    /// Where the compiled frame kept them.
+    pub scope: Scope,
 }
 
 /// Where the new frames go.
-pub(super) struct UnrollBlock {
+pub struct UnrollBlock {
     /// Outermost first.
-    frame_pointers: Vec<usize>,
+    pub frame_pointers: Vec<usize>,
     /// The top of the innermost operand stack.
     pub stack_pointer: usize,
 }
@@ -78,6 +85,7 @@ impl VframeArrayElement {
             locals: read(&scope.locals),
             stack: read(&scope.stack),
             monitors: read(&scope.monitors),
+            scope: scope.clone(),
         }
     }
 }
@@ -90,12 +98,24 @@ impl VframeArray {
     pub(super) fn capture(frame: CompiledFrame, cause: Cause) -> Self {
         let mut elements: Vec<_> = frame.scopes().map(|scope| VframeArrayElement::capture(frame, scope)).collect();
         elements.reverse();
+        let site = frame.site();
         Self {
             unit: frame.code.unit,
+            pc: frame.code.blob().code_begin() + site.offset,
+            trap: site.trap.map(|trap| trap.reason),
+            frame_size: frame.code.blob().frame_size(),
             cause,
             original: frame.fp(),
             unroll: UnrollBlock::new(frame.fp(), &elements),
             elements,
+        }
+    }
+
+    pub fn cause(&self) -> &'static str {
+        match self.cause {
+            Cause::Trap => "trap",
+            Cause::Reexecute | Cause::Returned(_) => "lazy",
+            Cause::Exception => "exception",
         }
     }
 
@@ -107,7 +127,7 @@ impl VframeArray {
         let interpreter = &vm().interpreter;
         let (mut fp, mut pc) = (self.original, vm().compiler.stubs().deoptimization.leave);
         for (index, (element, &own_fp)) in self.elements.iter().zip(&self.unroll.frame_pointers).enumerate() {
-            let VframeArrayElement { method, bci, locals, stack, monitors } = element;
+            let VframeArrayElement { method, bci, locals, stack, monitors, .. } = element;
             let caller = Link { fp, pc: pc.as_usize() };
             // SAFETY: the unroll block has sized this frame, in the room that the caller promises.
             unsafe { InterpretedFrame::build(own_fp, caller, method, locals, monitors, stack) }.set_bci(*bci);
@@ -125,11 +145,7 @@ impl VframeArray {
 
 impl fmt::Display for VframeArray {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let cause = match self.cause {
-            Cause::Trap => "trap",
-            Cause::Reexecute | Cause::Returned(_) => "lazy",
-            Cause::Exception => "exception",
-        };
+        let cause = self.cause();
         let monitors: usize = self.elements.iter().map(|element| element.monitors.len()).sum();
         write!(f, "{}: {cause}, {} frames, {monitors} monitors", self.unit.method, self.elements.len())
     }

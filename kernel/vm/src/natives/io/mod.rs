@@ -24,6 +24,9 @@ fn ask(t: &mut Thread, request: Request) -> HostResult<Reply> {
 
 /// Makes a request that moves bytes, and returns their count.
 fn exchange(t: &mut Thread, request: Request, input: &[u8], output: &mut [u8]) -> HostResult<usize> {
+    if let Request::Write { fd: Fd::STDOUT, .. } = request {
+        vm().output_line.note(input);
+    }
     Ok(t.blocked(|| platform().call(&request, input, output))?.number()? as usize)
 }
 
