@@ -41,6 +41,8 @@ pub struct MethodInfo<'a> {
     pub pool: &'a hotplate_classfile::ConstantPool,
     pub force_inline: bool,
     pub dont_inline: bool,
+    /// Its body is not the one that its class was loaded with, so no intrinsic stands for it.
+    pub is_redefined: bool,
     /// How often the interpreter has entered it.
     pub invocations: u32,
     /// The size of its current compiled code, if it has any.
@@ -56,10 +58,13 @@ pub struct ClassInfo<'a> {
     /// No other class can be a subtype: a final class, or an array of one or of a primitive.
     pub is_final: bool,
     pub is_initialized: bool,
+    pub has_finalizer: bool,
+    /// It has a finalizer, or a loaded subclass has.
+    pub may_have_finalizer: bool,
     pub superclass: Option<ClassId>,
     /// For an array: the element's type, and its class if it is a reference.
     pub element: Option<(JavaType, Option<ClassId>)>,
-    /// The size of an instance, if `new` may be inline: initialized, concrete, and without a finalizer.
+    /// The size of an instance, if `new` may be inline: the class is initialized and concrete.
     pub inline_size: Option<u32>,
     /// A class `c` is a subtype if the word at `c + check_offset` is this class.
     pub check_offset: i32,
@@ -168,6 +173,8 @@ pub enum Assumption {
     },
     /// No subclass is loaded.
     LeafClass(ClassId),
+    /// Neither it nor a subclass has a finalizer.
+    NoFinalizer(ClassId),
     CallSiteTarget {
         site: ObjectId,
         target: ObjectId,
@@ -189,6 +196,8 @@ pub enum Stub {
     MonitorExit,
     /// Slow path: (source, position, destination, position, length), with all of `System.arraycopy`'s checks.
     SlowArrayCopy,
+    /// Slow path: (object), in place of a call of `Object.<init>`.
+    RegisterFinalizer,
     /// Slow path: (). Deoptimizes at its site, whose `trap` says why.
     UncommonTrap,
     /// Slow path: (exception). Throws it at its site.
@@ -240,6 +249,11 @@ pub struct Layout {
     pub class_check_offset: i32,
     /// 32 bits: the interface table.
     pub class_itable: i32,
+    /// 8 bits: not zero if its instances are finalized.
+    pub class_has_finalizer: i32,
+    /// 32 bits each: the receiver class that an inline cache has settled on, or zero, and that class's method.
+    pub cache_class: i32,
+    pub cache_method: i32,
     /// 32 bits in a `java.lang.Class`: its class, or zero for a primitive.
     pub mirror_class: i32,
     /// Stands in for the method when the interface table misses.
@@ -271,6 +285,9 @@ pub trait Vm {
     fn callee_at(&self, method: MethodId, bci: Bci) -> Callee;
     /// The address of a new 32-bit cell for the unlinked call at `bci`. It holds what to pass in `ebx`.
     fn call_cell(&self, method: MethodId, bci: Bci) -> u32;
+    /// The address of a new inline cache for the virtual or interface call at `bci`. On a miss it stands in for the
+    /// method. None has the call use the receiver's tables.
+    fn inline_cache(&self, method: MethodId, bci: Bci) -> Option<u32>;
 
     /// What a receiver of exactly this class runs for `declared`. None if the call would throw.
     fn select(&self, receiver: ClassId, declared: MethodId) -> Option<MethodId>;

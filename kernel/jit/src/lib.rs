@@ -46,12 +46,12 @@ const PASSES: &[(&str, Pass, When)] = &[
 ];
 
 pub fn compile(vm: &dyn Vm, task: Task) -> Result<Compiled, Bailout> {
-    let builder::Built { mut graph, assumptions, bytecode_size } = builder::build(vm, task)?;
+    let builder::Built { mut graph, assumptions, built_in, bytecode_size } = builder::build(vm, task)?;
     let cfg = optimize(&mut graph);
     let frequencies = cfg.frequencies(&graph);
     let allocation = regalloc::allocate(&graph, &cfg, &frequencies, task.features)?;
     let (buffer, debug) = emit::emit(&graph, &cfg, &frequencies, allocation, task);
-    Ok(Compiled { buffer, debug, assumptions, bytecode_size })
+    Ok(Compiled { buffer, debug: DebugInfo { built_in, ..debug }, assumptions, bytecode_size })
 }
 
 /// The graph from which [`compile`] generates code, as text.

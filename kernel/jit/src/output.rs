@@ -44,6 +44,8 @@ pub struct DebugInfo {
     pub sites: Vec<Site>,
     pub scopes: Vec<Scope>,
     pub origins: Origins,
+    /// The methods that were inlined or replaced by intrinsics, whether or not a site is left of them.
+    pub built_in: Vec<MethodId>,
 }
 
 /// A return address, or a poll instruction in a loop.

@@ -1,6 +1,7 @@
 //! The [`Universe`]: the classes and objects that exist before any Java code runs, and how they come to be.
 
 use crate::{
+    class::{ActiveMethodOopsCache, LatestMethodOopCache},
     exception::Preallocated,
     object::Offset,
     prelude::*,
@@ -43,6 +44,9 @@ pub struct Known {
     pub thread_interrupted: Offset<bool>,
     /// The address of a live thread's signal; zero tells the library that it is not alive.
     pub thread_signal: Offset<i64>,
+    pub finalizer_register: LatestMethodOopCache,
+    pub loader_add_class: LatestMethodOopCache,
+    pub reflect_invoke: ActiveMethodOopsCache,
 }
 
 fn ready<T>(part: &Once<T>) -> &T {
@@ -150,6 +154,9 @@ impl Universe {
         let string = t.boot_class("java/lang/String")?;
         let throwable = t.boot_class("java/lang/Throwable")?;
         let thread = t.boot_class("java/lang/Thread")?;
+        let finalizer = t.boot_class("java/lang/ref/Finalizer")?;
+        let loader = t.boot_class("java/lang/ClassLoader")?;
+        let method = t.boot_class("java/lang/reflect/Method")?;
         let known = Known {
             object: self.array_supertypes().0,
             class: ready::<ClassRef>(&self.class_class),
@@ -165,6 +172,9 @@ impl Universe {
             thread_status: Offset::of(thread, "threadStatus"),
             thread_interrupted: Offset::of(thread, "interrupted"),
             thread_signal: Offset::of(thread, "eetop"),
+            finalizer_register: LatestMethodOopCache::new(finalizer, "register", "(Ljava/lang/Object;)V"),
+            loader_add_class: LatestMethodOopCache::new(loader, "addClass", "(Ljava/lang/Class;)V"),
+            reflect_invoke: ActiveMethodOopsCache::new(method, "invoke", "(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;"),
         };
         self.known.call_once(|| known);
         self.describe_references(t)

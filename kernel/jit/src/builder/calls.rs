@@ -76,6 +76,7 @@ impl Parser<'_, '_> {
     fn call_known(&mut self, call: &Call, method: MethodId) -> Flow<Slot> {
         let info = self.vm.method(method);
         if let Some(result) = self.intrinsic(call, method, &info)? {
+            self.build_in(method);
             return Ok(result);
         }
         self.try_inline(call, method, info)?.map_or_else(|| self.call_direct(call, method), Ok)
@@ -106,6 +107,12 @@ impl Parser<'_, '_> {
 
     fn call_by_profile(&mut self, call: &Call, method: MethodId, dispatch: Dispatch, context: ClassId) -> Flow<Slot> {
         let profile = self.vm.type_profile(self.method, self.bci);
+        if matches!((profile.classes, profile.others), ([None, None], 0))
+            && let Some(cache) = self.vm.inline_cache(self.method, self.bci)
+        {
+            let class = self.class_of(call.arguments[0]);
+            return self.call(call, Target::InlineCache(cache), Some(class));
+        }
         let is_possible = |class| self.vm.is_subtype(class, context);
         let seen = profile.classes.into_iter().flatten().filter(|&(class, _)| is_possible(class));
         let mut seen: SmallVec<[_; 2]> =

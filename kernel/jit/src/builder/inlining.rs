@@ -38,6 +38,7 @@ impl<'a> Parser<'_, 'a> {
             return Ok(None);
         }
         let Some(analysis) = self.analysis_of(method, &info) else { return Ok(None) };
+        self.build_in(method);
         let context = Context {
             caller: Some(self.state_at(self.bci)),
             handling: self.handling(),

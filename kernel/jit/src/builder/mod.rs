@@ -32,6 +32,7 @@ use parser::{Context, Parser};
 pub struct Built<'a> {
     pub graph: Graph<'a>,
     pub assumptions: Vec<Assumption>,
+    pub built_in: Vec<MethodId>,
     pub bytecode_size: u32,
 }
 
@@ -40,6 +41,7 @@ struct Builder<'a> {
     graph: Graph<'a>,
     task: Task,
     assumptions: Vec<Assumption>,
+    built_in: Vec<MethodId>,
     bytecode_size: u32,
     analyses: HashMap<MethodId, Rc<Analysis>>,
     /// The constant arrays whose elements are constant once they are not zero.
@@ -82,6 +84,7 @@ pub fn build(vm: &dyn Vm, task: Task) -> Result<Built<'_>, Bailout> {
         graph: Graph::new(vm),
         task,
         assumptions: Vec::new(),
+        built_in: Vec::new(),
         bytecode_size: 0,
         analyses: HashMap::new(),
         stable_arrays: Vec::new(),
@@ -105,13 +108,20 @@ pub fn build(vm: &dyn Vm, task: Task) -> Result<Built<'_>, Bailout> {
     }
     builder.graph.parsing = None;
     builder.check_monitors()?;
-    Ok(Built { graph: builder.graph, assumptions: builder.assumptions, bytecode_size: builder.bytecode_size })
+    let Builder { graph, assumptions, built_in, bytecode_size, .. } = builder;
+    Ok(Built { graph, assumptions, built_in, bytecode_size })
 }
 
 impl Builder<'_> {
     fn assume(&mut self, assumption: Assumption) {
         if !self.assumptions.contains(&assumption) {
             self.assumptions.push(assumption);
+        }
+    }
+
+    fn build_in(&mut self, method: MethodId) {
+        if !self.built_in.contains(&method) {
+            self.built_in.push(method);
         }
     }
 

@@ -4,7 +4,7 @@ use super::Flow;
 use super::frame::Slot;
 use super::parser::Parser;
 use crate::ir::facts::Facts;
-use crate::ir::{Access, Alias, Node, Op, Ty, Value};
+use crate::ir::{Access, Alias, Cond, Node, Op, Probability, Ty, Value};
 use crate::{Assumption, ClassId, Constant, FieldInfo, ObjectId, Stub};
 use hotplate_classfile::JavaType;
 
@@ -17,6 +17,35 @@ impl Parser<'_, '_> {
             None => Node::new(Op::SlowPath(Stub::NewInstance), Ty::Ref, &[self.graph.class_constant(class)]),
         };
         self.allocate(node, Facts::exactly(class))
+    }
+
+    /// All that `Object.<init>` does: an object with a finalizer is registered (JLS 12.6.1).
+    pub(super) fn construct_object(&mut self, object: Slot) -> Flow {
+        match object.facts.class.map(|class| (class, self.vm.class(class))) {
+            Some((_, info)) if object.facts.exact => {
+                return if info.has_finalizer { self.register_finalizer(object) } else { Ok(()) };
+            }
+            Some((class, info)) if !info.may_have_finalizer => {
+                self.assume(Assumption::NoFinalizer(class));
+                return Ok(());
+            }
+            _ => {}
+        }
+        let class = self.class_of(object);
+        let flag = self.load(Access::immutable(JavaType::Byte, self.vm.layout().class_has_finalizer), &[class]);
+        let has_none = self.against_zero(Cond::Eq, flag);
+        let joined = self.with_arms(|parser, arms| {
+            parser.yield_when(has_none, Probability::UNLIKELY.complement(), Slot::DEAD, arms)?;
+            parser.register_finalizer(object).map(|()| Slot::DEAD)
+        });
+        joined.map(drop)
+    }
+
+    /// Its site is the call's, so a frame that is deoptimized meanwhile does not register the object again.
+    fn register_finalizer(&mut self, object: Slot) -> Flow {
+        let state = self.state_at(self.bci);
+        self.append_throwing(Node::new(Op::SlowPath(Stub::RegisterFinalizer), Ty::Void, &[object.value]), state)?;
+        Ok(())
     }
 
     pub(super) fn allocate(&mut self, node: Node, facts: Facts) -> Flow<Value> {

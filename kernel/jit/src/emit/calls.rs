@@ -82,6 +82,7 @@ impl Emitter<'_> {
             Target::Method(_, Dispatch::Virtual(offset)) => self.asm.mov(D, rbx, mem(rbx, offset)),
             Target::Method(_, Dispatch::Interface(selector)) => self.search_interface_table(selector as i32),
             Target::Cell(cell) => self.asm.mov(D, rbx, absolute(cell)),
+            Target::InlineCache(cache) => self.check_inline_cache(cache),
             Target::Handle(_) => {}
         }
         match target {
@@ -90,6 +91,14 @@ impl Emitter<'_> {
         }
         self.site(run);
         self.take_result(run);
+    }
+
+    /// From the class in `ebx` to the cached method, or else to the cache itself.
+    fn check_inline_cache(&mut self, cache: u32) {
+        self.asm.mov(D, rax, cache as i32);
+        self.asm.cmp(D, rbx, mem(rax, self.layout.cache_class));
+        self.asm.mov(D, rbx, mem(rax, self.layout.cache_method));
+        self.asm.cmov(Cond::Ne, D, rbx, rax);
     }
 
     /// From the class in `ebx` to the method, without a branch. `r10` carries no argument.
@@ -121,7 +130,7 @@ impl Emitter<'_> {
         }
         let map = &mut self.site_maps[index as usize];
         self.asm.oop_map(offset, core::mem::take(&mut map.references));
-        let is_invoke = matches!(node.op, Op::Call(_) | Op::SlowPath(Stub::SlowArrayCopy));
+        let is_invoke = matches!(node.op, Op::Call(_) | Op::SlowPath(Stub::SlowArrayCopy | Stub::RegisterFinalizer));
         self.sites.push(Site {
             offset,
             scope: map.scope,

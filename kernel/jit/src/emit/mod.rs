@@ -88,7 +88,7 @@ pub fn emit(
     }
     let mut buffer = emitter.asm.finish();
     buffer.relocations.extend(emitter.faults);
-    (buffer, DebugInfo { sites: emitter.sites, scopes, origins: emitter.origins })
+    (buffer, DebugInfo { sites: emitter.sites, scopes, origins: emitter.origins, ..DebugInfo::default() })
 }
 
 fn destinations(graph: &Graph, cfg: &Cfg, allocation: &Allocation) -> Table<BlockId, BlockId> {

@@ -336,6 +336,8 @@ pub enum Target {
     Method(MethodId, Dispatch),
     /// An unlinked call, by the address of its cell.
     Cell(u32),
+    /// A virtual or interface call, by the address of its inline cache.
+    InlineCache(u32),
     Handle(HandleIntrinsic),
 }
 

@@ -60,6 +60,7 @@ impl Graph<'_> {
             Op::Branch(cond, _) => return write!(f, "Branch({cond:?})"),
             Op::New { class, .. } => return write!(f, "New({})", String::from_utf8_lossy(self.vm.class(class).name)),
             Op::Call(Target::Cell(_)) => return write!(f, "Call(unlinked)"),
+            Op::Call(Target::InlineCache(_)) => return write!(f, "Call(inline cache)"),
             Op::Call(Target::Method(method, _)) => {
                 return write!(f, "Call({})", String::from_utf8_lossy(self.vm.method(method).name));
             }

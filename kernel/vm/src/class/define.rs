@@ -10,7 +10,7 @@ use super::{
 use crate::prelude::*;
 use alloc::alloc::{Layout as Block, alloc_zeroed, dealloc, handle_alloc_error};
 use core::sync::atomic::AtomicU32;
-use hotplate_classfile::{ClassFile, FormatError};
+use hotplate_classfile::{ClassFile, ConstantPool, FormatError, Method as MethodInfo};
 use hotplate_heap::{HEADER_SIZE, Shape, ShapeKind};
 
 /// How a class comes to be defined.
@@ -84,14 +84,16 @@ impl Loader {
             let message = format!("loader {loader} attempted duplicate class definition for {class}. ({class} is in {place})");
             return Err(t.throw(throws::LINKAGE, message));
         }
+        if let Some(loader) = self.object().filter(|_| !class.is_hidden) {
+            t.call(vm().universe.known().loader_add_class.get(), &[loader.into(), class.mirror().into()])?;
+        }
         log!(Class, "loaded {class} from {}", definition.source.as_deref().unwrap_or(if definition.from_image { "the JDK" } else { "memory" }));
         Ok(winner)
     }
 
     fn build(&'static self, t: &mut Thread, domain: DomainRef, file: ClassFile, file_size: usize, definition: &Definition) -> Result<ClassRef> {
         let ClassFile { version, pool, access, this_class, super_class, interfaces, fields, methods, attributes } = file;
-        let resolved = (0..pool.len()).map(|_| AtomicU32::new(0)).collect();
-        let source = domain.keep(Source { pool, version, this_class, interfaces, attributes, resolved });
+        let source = domain.keep(Source::new(pool, version, this_class, interfaces, attributes));
         let pool = &source.pool;
         let mut name = pool.class_name(this_class);
         if definition.hidden {
@@ -103,14 +105,10 @@ impl Loader {
         let boot_name = self.is_boot().then_some(name);
         let layout = Layout::new(boot_name, superclass, pool, fields);
         let is_interface = access.contains(Access::INTERFACE);
-        let finalize = methods.iter().find(|m| pool.utf8(m.name) == b"finalize" && pool.utf8(m.descriptor) == b"()V");
         let class = Class {
             check_offset: Class::check_offset_for((!is_interface).then(|| superclass.map_or(0, |s| s.ancestors().count()))),
             is_hidden: definition.hidden,
-            // A body that only returns does not count.
-            has_finalizer: finalize.map_or(superclass.is_some_and(|superclass| superclass.has_finalizer), |method| {
-                method.code.as_ref().is_none_or(|code| code.bytes.len() > 1)
-            }),
+            has_finalizer: has_finalizer(superclass, pool, &methods),
             source: Some(source),
             file_size: file_size as u32,
             ..Class::new(name, access, self, domain, instance_shape(domain, boot_name, superclass, &layout), superclass, interfaces)
@@ -118,7 +116,7 @@ impl Loader {
         let new_slots = methods.iter().filter(|method| !is_interface && may_take_vtable_slot(method.access)).count();
         let class = class.place_with_vtable(new_slots);
 
-        let mut methods: Box<[Method]> = methods.into_iter().map(|info| Method::declare(class, info)).collect();
+        let mut methods: Box<[Method]> = methods.into_iter().map(|info| Method::declare(class, source, info)).collect();
         if !is_interface {
             class.override_methods(&mut methods).map_err(|error| error.throw(t))?;
         }
@@ -149,6 +147,14 @@ impl Loader {
             interfaces.and_then(|interfaces| Ok(Supertypes { interfaces, superclass: superclass.map(load).transpose()? }));
         t.defining.pop();
         supertypes
+    }
+}
+
+/// A body that only returns does not count.
+pub(super) fn has_finalizer(superclass: Option<ClassRef>, pool: &ConstantPool, methods: &[MethodInfo]) -> bool {
+    match methods.iter().find(|m| pool.utf8(m.name) == b"finalize" && pool.utf8(m.descriptor) == b"()V") {
+        Some(own) => own.code.as_ref().is_none_or(|code| code.bytes.len() > 1),
+        None => superclass.is_some_and(|superclass| superclass.has_finalizer),
     }
 }
 
@@ -201,6 +207,7 @@ impl Class {
             access,
             is_hidden: false,
             has_finalizer: false,
+            may_have_finalizer: Default::default(),
             file_size: 0,
             loader,
             domain,
@@ -280,6 +287,9 @@ impl Class {
         if !self.is_array() {
             for parent in self.superclass.iter().filter(|_| !self.is_interface()).chain(&self.interfaces) {
                 parent.subtypes.lock().push(self);
+            }
+            if self.has_finalizer {
+                self.ancestors().for_each(|class| class.may_have_finalizer.store(true, SeqCst));
             }
             crate::compiled::class_added(t, self);
         }

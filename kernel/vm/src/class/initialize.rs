@@ -23,7 +23,7 @@ impl Class {
                 parent.link(t)?;
             }
             if !self.loader.is_boot() && !self.is_magic_accessor() {
-                self.verify(t)?;
+                self.verify(t, self.file(), self.methods())?;
             }
             self.advance_to(State::Linked);
         }

@@ -1,7 +1,7 @@
 //! [`Method`]: a declaration, and the two entries through which it is called.
 
 use super::{Source, dotted};
-use crate::{interpreter::Interpreted, prelude::*, vm::address_of};
+use crate::{interpreter::Interpreted, prelude::*, safepoint::Safepoint, vm::{address_of, at_address}};
 use core::{
     fmt,
     mem::offset_of,
@@ -75,6 +75,10 @@ pub struct Method {
     pub access: Access,
     pub flags: MethodFlags,
     pub result: JavaType,
+    /// It comes from a redefinition.
+    pub is_replacement: bool,
+    /// The address of a later version, to which both entries lead, or zero.
+    replaced_by: AtomicU32,
     /// None for a method that the VM made up.
     pub info: Option<MethodInfo>,
 }
@@ -87,6 +91,7 @@ impl Method {
     pub const ACCESS: i32 = offset_of!(Self, access) as i32;
     pub const HOLDER: i32 = offset_of!(Self, holder) as i32;
     pub const VTABLE_OFFSET: i32 = offset_of!(Self, vtable_offset) as i32;
+    pub const REPLACED_BY: i32 = offset_of!(Self, replaced_by) as i32;
     pub const SELECTOR: i32 = offset_of!(Self, selector) as i32;
 
     /// A method with no declaration behind it, such as one signature of `MethodHandle.invokeBasic`.
@@ -111,12 +116,14 @@ impl Method {
             access,
             flags: MethodFlags::empty(),
             result: result_type(descriptor),
+            is_replacement: false,
+            replaced_by: AtomicU32::new(0),
             info: None,
         }
     }
 
-    pub(super) fn declare(holder: ClassRef, info: MethodInfo) -> Self {
-        let pool = holder.pool();
+    pub(super) fn declare(holder: ClassRef, source: &'static Source, info: MethodInfo) -> Self {
+        let pool = &source.pool;
         let mut method = Self::new(holder, pool.utf8(info.name), pool.utf8(info.descriptor), info.access);
         if holder.is_hidden {
             method.flags |= MethodFlags::HIDDEN;
@@ -125,8 +132,28 @@ impl Method {
             let present = ANNOTATIONS.iter().filter(|(name, _)| has_annotation(annotations, pool, name));
             method.flags.extend(present.map(|&(_, flag)| flag));
         }
-        method.info = Some(info);
-        method
+        Self { source, info: Some(info), ..method }
+    }
+
+    /// The version that a call of this method runs.
+    pub fn newest(&'static self) -> MethodRef {
+        match self.replaced_by.load(Acquire) {
+            0 => self,
+            // SAFETY: `replace_with` stored a method of the same class.
+            later => unsafe { at_address::<Self>(later) }.newest(),
+        }
+    }
+
+    pub fn is_obsolete(&self) -> bool {
+        self.replaced_by.load(Acquire) != 0
+    }
+
+    /// Every later call runs `later`. Nothing changes the entries again.
+    pub fn replace_with(&self, _: &Safepoint, later: MethodRef) {
+        let [interpreted, compiled] = vm().stubs.forward_to_replacement;
+        self.replaced_by.store(later.address(), Release);
+        self.interpreted_entry.set(interpreted);
+        self.compiled_entry.set(compiled);
     }
 
     pub(super) fn key_of(name: &[u8], descriptor: &[u8]) -> u32 {
@@ -169,6 +196,10 @@ impl Method {
 
     pub fn is_constructor(&self) -> bool {
         self.name == b"<init>"
+    }
+
+    pub fn is_object_constructor(&self) -> bool {
+        self.holder.superclass.is_none() && self.is_constructor()
     }
 
     /// The receiver first.

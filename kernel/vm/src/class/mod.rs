@@ -14,10 +14,13 @@ mod initialize;
 mod link;
 mod loader;
 mod method;
+mod method_cache;
 mod mirror;
 mod model;
 mod module;
+mod redefine;
 mod resolve;
+mod shape_change;
 mod unload;
 mod verify;
 
@@ -30,9 +33,11 @@ pub use jdk_image::JdkImage;
 pub use link::{CallTarget, LinkError};
 pub use loader::{Classes, Loader, LoaderRef, MAX_DIMENSIONS};
 pub use method::{Entry, Method, MethodFlags, MethodRef, source_name};
+pub use method_cache::{ActiveMethodOopsCache, LatestMethodOopCache};
 pub use mirror::{MIRROR_CLASS_OFFSET, Type};
 pub use model::{Class, ClassRef, Source, State};
 pub use module::{Module, ModuleRef, Package};
+pub use redefine::redefine;
 
 use alloc::string::String;
 

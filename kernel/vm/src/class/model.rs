@@ -52,6 +52,8 @@ pub struct Class {
     pub access: Access,
     pub is_hidden: bool,
     pub has_finalizer: bool,
+    /// It has a finalizer, or a subclass has.
+    pub may_have_finalizer: AtomicBool,
     pub(super) file_size: u32,
     pub loader: LoaderRef,
     pub domain: super::DomainRef,
@@ -85,6 +87,17 @@ pub struct Source {
 }
 
 impl Source {
+    pub(super) fn new(
+        pool: ConstantPool,
+        version: Version,
+        this_class: CpIndex,
+        interfaces: Vec<CpIndex>,
+        attributes: ClassAttributes,
+    ) -> Self {
+        let resolved = (0..pool.len()).map(|_| AtomicU32::new(0)).collect();
+        Self { pool, version, this_class, interfaces, attributes, resolved }
+    }
+
     /// The class that the file describes, which its own entry resolves to from the start.
     pub fn class(&self) -> ClassRef {
         // SAFETY: a class entry resolves to a class.
@@ -106,6 +119,7 @@ impl Class {
     pub const MIRROR: i32 = offset_of!(Self, mirror_cell) as i32;
     pub const ELEMENT: i32 = offset_of!(Self, element) as i32;
     pub const ELEMENT_TYPE: i32 = offset_of!(Self, element_type) as i32;
+    pub const HAS_FINALIZER: i32 = offset_of!(Self, has_finalizer) as i32;
     pub const VTABLE: i32 = size_of::<Self>() as i32;
     /// The least `check_offset` of a secondary supertype.
     pub const FIRST_SECONDARY: i32 = Self::SUPERTYPES + 4 * DISPLAY_DEPTH as i32;

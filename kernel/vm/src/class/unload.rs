@@ -112,6 +112,9 @@ impl Unreached {
             // SAFETY: the collection has removed their instances, and the lines above all else that named them.
             unsafe { Domain::free_where(|domain| !domain.is_alive()) };
         }
+        if vm().universe.can_throw() {
+            vm().universe.known().reflect_invoke.forget_finished(stopped);
+        }
         metaspace.used_after_collection.store(metaspace.used.load(Relaxed), Relaxed);
     }
 }

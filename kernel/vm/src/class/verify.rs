@@ -1,5 +1,6 @@
 //! Answers the verifier's questions about other classes, loading them as it asks.
 
+use super::Source;
 use crate::prelude::*;
 use hotplate_classfile::{Hierarchy, Verifier, VerifyError};
 
@@ -42,16 +43,17 @@ impl Class {
         self.pool().class_name(self.file().this_class)
     }
 
-    pub(super) fn verify(&'static self, t: &mut Thread) -> Result<()> {
+    /// `methods` come from `source`, which is the class's own or a redefinition's.
+    pub(super) fn verify(&'static self, t: &mut Thread, source: &'static Source, methods: &'static [Method]) -> Result<()> {
         let verifier = Verifier {
-            version: self.file().version,
-            pool: self.pool(),
+            version: source.version,
+            pool: &source.pool,
             access: self.access,
             name: self.name_in_file(),
             super_name: self.superclass.map(|superclass| superclass.name),
-            interfaces: &self.file().interfaces,
+            interfaces: &source.interfaces,
         };
-        for method in self.methods() {
+        for method in methods {
             let Some(code) = method.code() else { continue };
             let mut questions = Questions { t, class: self };
             match verifier.verify_method(&mut questions, method.access, method.name, method.descriptor, code) {

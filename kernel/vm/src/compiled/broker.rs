@@ -186,7 +186,7 @@ pub(super) fn publish(t: &Thread, code: &'static CompiledMethod, buffer: &CodeBu
     if state.records.code(unit).is_some() {
         return Ok(false);
     }
-    if !assumptions.iter().all(|&assumption| super::dependencies::watch(t, assumption)) {
+    if code.is_out_of_date() || !assumptions.iter().all(|&assumption| super::dependencies::watch(t, assumption)) {
         log!(Jit, "discarded {unit}: an assumption broke while it was compiled");
         policy::profile_again(unit.method, state.records.of(unit.method));
         return Ok(false);

@@ -27,7 +27,7 @@ pub struct Dependencies {
 
 fn context(assumption: Assumption) -> Option<ClassId> {
     match assumption {
-        Assumption::UniqueMethod { context, .. } | Assumption::LeafClass(context) => Some(context),
+        Assumption::UniqueMethod { context, .. } | Assumption::LeafClass(context) | Assumption::NoFinalizer(context) => Some(context),
         Assumption::CallSiteTarget { .. } => None,
     }
 }
@@ -58,8 +58,9 @@ impl Dependencies {
         let dependents = supertypes(new).filter_map(|class| self.on_classes.get(&ClassId(class.address()))).flatten();
         still_valid(dependents.filter(|(assumption, _)| match *assumption {
             Assumption::UniqueMethod { declared, target, .. } => {
-                is_instantiable(new) && new.select(method_of(declared)).ok() != Some(method_of(target))
+                is_instantiable(new) && new.select(method_of(declared)).ok().map(Method::newest) != Some(method_of(target))
             }
+            Assumption::NoFinalizer(_) => new.has_finalizer,
             _ => true,
         }))
     }
@@ -96,7 +97,7 @@ pub(super) fn unique_method(context: ClassRef, declared: MethodRef) -> Option<Me
     for _ in 0..MAX_SUBTYPES {
         let Some(class) = pending.pop() else { return unique };
         if is_instantiable(class) {
-            let selected = class.select(declared).ok()?;
+            let selected = class.select(declared).ok()?.newest();
             if *unique.get_or_insert(selected) != selected {
                 return None;
             }
@@ -121,6 +122,7 @@ pub(super) fn watch(t: &Thread, assumption: Assumption) -> bool {
             unique_method(class_of(context), method_of(declared)) == Some(method_of(target))
         }
         Assumption::LeafClass(class) => !has_subclasses(class_of(class)),
+        Assumption::NoFinalizer(class) => !class_of(class).may_have_finalizer.load(SeqCst),
         Assumption::CallSiteTarget { site, target } => {
             let current = object_of(site).object(t, "target");
             Obj::oop_or_null(current, t) == object_of(target).oop(t)

@@ -1,12 +1,16 @@
 //! Calls that were not linked yet when their caller was compiled.
 //!
 //! Such a call takes its method from a cell, which at first names an [`UnlinkedCall`]. That stands in for a method,
-//! and its entry is a stub that links the call. Afterwards its entry is a few instructions that dispatch, or the cell
-//! names the method itself. No code is patched.
+//! and its entry is a stub that links the call. Afterwards its entry is a few instructions that find the method, or the
+//! cell names the method itself. No code is patched. A virtual or interface call goes on as an
+//! [inline cache](super::inline_cache), and so does one that is linked but has no profile.
 
-use super::adapters::{Place, places};
+use super::{
+    adapters::{Place, places},
+    inline_cache::CacheState,
+};
 use crate::{
-    class::{CallTarget, Dispatch, Entry},
+    class::{CallTarget, Dispatch, DomainRef, Entry},
     prelude::*,
     stubs::{Convention, Emit, RuntimeCall, Saving},
     vm::{address_of, at_address},
@@ -16,17 +20,24 @@ use hotplate_asm::prelude::*;
 use hotplate_classfile::{InvokeKind, parameter_types};
 use hotplate_code::{BlobKind, CodeAddr, RelocationKind};
 use hotplate_heap::{CLASS_OFFSET, Oop};
+use hotplate_platform::sync::Mutex;
 
 #[repr(C)]
 pub struct UnlinkedCall {
-    entry: Entry,
+    pub(super) entry: Entry,
     cell: AtomicU32,
+    /// The receiver class for which `target` is the method, or zero.
+    pub(super) class: AtomicU32,
     /// The method, the vtable offset or the selector.
-    target: AtomicU32,
+    pub(super) target: AtomicU32,
+    /// Ahead of the fields above while a transition stub is the entry.
+    pub(super) state: Mutex<CacheState>,
     /// The address of the root cell that holds it.
     appendix: AtomicU32,
-    caller: MethodRef,
-    bci: Bci,
+    /// That of the code which makes the call.
+    pub(super) domain: DomainRef,
+    pub(super) caller: MethodRef,
+    pub(super) bci: Bci,
 }
 
 const _: () = assert!(offset_of!(UnlinkedCall, entry) as i32 == Method::COMPILED_ENTRY);
@@ -35,17 +46,20 @@ const _: () = assert!(offset_of!(UnlinkedCall, entry) as i32 == Method::COMPILED
 pub struct LinkStubs {
     resolve_static: CodeAddr,
     resolve_optimized_virtual: CodeAddr,
-    resolve_virtual: CodeAddr,
+    /// Also where a monomorphic cache misses.
+    pub(super) resolve_virtual: CodeAddr,
     ricochet: CodeAddr,
     call_static: CodeAddr,
     call_optimized_virtual: CodeAddr,
-    call_virtual: CodeAddr,
-    call_interface: CodeAddr,
+    pub(super) call_monomorphic: CodeAddr,
+    pub(super) call_virtual: CodeAddr,
+    pub(super) call_interface: CodeAddr,
 }
 
 impl LinkStubs {
     pub fn generate() -> Self {
         let (class, target) = (rax, mem(rbx, UnlinkedCall::TARGET));
+        let resolve_virtual = resolver(BlobKind::RuntimeStub, "resolve virtual call");
         let mut a = Assembler::new();
         a.comment("a null receiver goes on here");
         a.jump_to(vm().stubs.throw_null_at_call.get());
@@ -55,28 +69,34 @@ impl LinkStubs {
                 a.relocation(RelocationKind::ImplicitCheck { continuation: 0 });
                 a.mov(D, class, mem(rsi, CLASS_OFFSET as i32));
             }
-            a.mov(D, rbx, target);
             find_method(&mut a);
             a.jump_indirect(Convention::Compiled.entry());
             entry
         };
         let offsets = [
-            entry(false, &|_| ()),
-            entry(true, &|_| ()),
-            entry(true, &|a| a.mov(D, rbx, indexed(class, rbx, 1, 0))),
+            entry(false, &|a| a.mov(D, rbx, target)),
+            entry(true, &|a| a.mov(D, rbx, target)),
             entry(true, &|a| {
-                a.look_up_interface(rbx.into(), vm().stubs.inline_cache_miss[Convention::Compiled as usize])
+                a.cmp(D, class, mem(rbx, UnlinkedCall::CLASS));
+                a.jump_to_if(Cond::Ne, resolve_virtual.get());
+                a.mov(D, rbx, target);
             }),
+            entry(true, &|a| {
+                a.mov(D, rbx, target);
+                a.mov(D, rbx, indexed(class, rbx, 1, 0));
+            }),
+            entry(true, &|a| a.look_up_interface(target.into(), vm().stubs.inline_cache_miss[Convention::Compiled as usize])),
         ];
         let start = vm().code.install(BlobKind::Buffer, "linked calls", a);
-        let [call_static, call_optimized_virtual, call_virtual, call_interface] = offsets.map(|offset| start + offset);
+        let [call_static, call_optimized_virtual, call_monomorphic, call_virtual, call_interface] = offsets.map(|offset| start + offset);
         Self {
             resolve_static: resolver(BlobKind::RuntimeStub, "resolve static call"),
             resolve_optimized_virtual: resolver(BlobKind::RuntimeStub, "resolve optimized virtual call"),
-            resolve_virtual: resolver(BlobKind::RuntimeStub, "resolve virtual call"),
+            resolve_virtual,
             ricochet: resolver(BlobKind::Ricochet, "RicochetBlob"),
             call_static,
             call_optimized_virtual,
+            call_monomorphic,
             call_virtual,
             call_interface,
         }
@@ -97,11 +117,11 @@ fn resolver(kind: BlobKind, name: &str) -> CodeAddr {
 }
 
 impl UnlinkedCall {
+    pub const CLASS: i32 = offset_of!(Self, class) as i32;
     pub const TARGET: i32 = offset_of!(Self, target) as i32;
     pub const APPENDIX: i32 = offset_of!(Self, appendix) as i32;
 
-    /// Returns the cell's address.
-    pub(super) fn new_cell(domain: &crate::class::Domain, caller: MethodRef, bci: Bci) -> u32 {
+    pub(super) fn new(domain: DomainRef, caller: MethodRef, bci: Bci) -> &'static Self {
         let (stubs, (kind, index)) = (&vm().compiler.stubs().linking, caller.invoke_operand(bci));
         let is_polymorphic = || {
             let member = caller.pool().member(index);
@@ -114,10 +134,14 @@ impl UnlinkedCall {
             InvokeKind::Special => stubs.resolve_optimized_virtual,
             InvokeKind::Virtual | InvokeKind::Interface => stubs.resolve_virtual,
         });
-        let [cell, target, appendix] = Default::default();
-        let call = domain.keep(Self { entry, cell, target, appendix, caller, bci });
+        let [cell, class, target, appendix] = Default::default();
+        let call = domain.keep(Self { entry, cell, class, target, state: Mutex::default(), appendix, domain, caller, bci });
         call.cell.store(address_of(call), Release);
-        address_of(&call.cell)
+        call
+    }
+
+    pub(super) fn cell(&self) -> u32 {
+        address_of(&self.cell)
     }
 
     /// Where the resolving stub keeps the references among the arguments.
@@ -137,17 +161,16 @@ impl UnlinkedCall {
     }
 
     /// Returns the entry that calls `target`. It lasts, unless other threads still have to wait for the class.
-    fn bind(&self, CallTarget { method, dispatch, appendix }: CallTarget) -> CodeAddr {
+    fn bind(&self, CallTarget { method, appendix, .. }: CallTarget) -> CodeAddr {
         let stubs = &vm().compiler.stubs().linking;
-        let (entry, target) = match (dispatch, appendix) {
-            (Dispatch::Virtual(offset), _) => (stubs.call_virtual, offset),
-            (Dispatch::Interface(selector), _) => (stubs.call_interface, selector),
-            (Dispatch::Direct, Some(appendix)) => {
+        let target = method.address();
+        let entry = match appendix {
+            Some(appendix) => {
                 self.appendix.store(address_of(appendix), Relaxed);
-                (vm().compiler.state.lock().adapter(method).with_appendix, method.address())
+                vm().compiler.state.lock().adapter(method).with_appendix
             }
-            (Dispatch::Direct, None) if method.is_static() => (stubs.call_static, method.address()),
-            (Dispatch::Direct, None) => (stubs.call_optimized_virtual, method.address()),
+            None if method.is_static() => stubs.call_static,
+            None => stubs.call_optimized_virtual,
         };
         self.target.store(target, Relaxed);
         if !method.is_static() || method.holder.is_initialized() {
@@ -163,7 +186,7 @@ impl UnlinkedCall {
 /// Linking runs Java code, so the references among the arguments wait in handles, where the collector sees them.
 pub fn link(t: &mut Thread, call: u64, _: u64) -> Result<u64> {
     // SAFETY: only an `UnlinkedCall` has a resolving stub for its entry.
-    let call: &UnlinkedCall = unsafe { at_address(call as u32) };
+    let call: &'static UnlinkedCall = unsafe { at_address(call as u32) };
     // SAFETY: the slots are the stub's saved registers and the caller's outgoing arguments.
     let hold = |slot: *mut u64| (slot, t.handle(Oop(unsafe { *slot } as u32)));
     let held: Vec<_> = call.reference_slots(t).into_iter().map(hold).collect();
@@ -172,9 +195,16 @@ pub fn link(t: &mut Thread, call: u64, _: u64) -> Result<u64> {
         target.method.holder.initialize(t)?;
     }
     log!(Jit, "linked {}@{} to {}", call.caller, call.bci, target.method);
+    let entry = match target.dispatch {
+        Dispatch::Direct => call.bind(target),
+        _ => {
+            let receiver = t.non_null(held[0].1)?.class(t);
+            call.miss(t, receiver, target)
+        }
+    };
     for (slot, object) in held {
         // SAFETY: as above.
         unsafe { *slot = Obj::oop_or_null(object, t).0.into() };
     }
-    Ok(call.bind(target).get().into())
+    Ok(entry.get().into())
 }

@@ -113,6 +113,11 @@ impl CompiledMethod {
         self.debug.origins.inlined(self.origin_at(pc))
     }
 
+    /// Whether a method that it has inlined has been redefined since.
+    pub(super) fn is_out_of_date(&self) -> bool {
+        self.debug.built_in.iter().any(|&method| method_of(method).is_obsolete())
+    }
+
     /// Innermost first.
     pub fn scopes(&self, site: &Site) -> impl Iterator<Item = &Scope> + use<'_> {
         let scope = |index: u32| &self.debug.scopes[index as usize];

@@ -9,6 +9,7 @@ mod broker;
 mod copy;
 pub mod deoptimization;
 mod dependencies;
+mod inline_cache;
 pub mod linking;
 mod method;
 pub mod on_demand;
@@ -16,12 +17,15 @@ pub mod policy;
 mod queries;
 mod reclaim;
 mod record;
+mod replacement;
 pub mod stubs;
 
 pub use broker::STACK_SIZE;
 pub use dependencies::{class_added, set_call_site_target};
+pub use inline_cache::settle_inline_caches;
 pub use reclaim::{forget_unloaded, sweep};
 pub use method::{CompiledMethod, method_of};
+pub use replacement::replace_methods;
 
 use crate::map::Map;
 use crate::prelude::*;

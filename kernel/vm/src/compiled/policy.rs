@@ -53,6 +53,13 @@ fn loop_interval() -> u64 {
     vm().config.flags.back_edge_threshold / 16
 }
 
+impl Method {
+    /// Only the interpreter's `Object.<init>` registers finalizers. Compiled callers do that themselves.
+    pub(super) fn stays_interpreted(&self) -> bool {
+        self.runs_privileged_action() || self.is_object_constructor()
+    }
+}
+
 fn may_compile(record: &Record, osr: Option<Bci>) -> bool {
     record.invalidations < INVALIDATION_LIMIT && !record.refused.contains(&osr) && record.code(osr).is_none()
 }
@@ -65,7 +72,7 @@ pub fn hot_method(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
         return Ok(0);
     }
     let mut state = vm().compiler.state.lock();
-    if !method.runs_privileged_action() && may_compile(state.records.of(method), None) {
+    if !method.stays_interpreted() && may_compile(state.records.of(method), None) {
         broker::request(t, state, Unit { method, osr: None });
         state = vm().compiler.state.lock();
     }
@@ -78,7 +85,7 @@ pub fn hot_loop(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
     let frame = t.interpreted_caller();
     let (method, flags) = (frame.method(), &vm().config.flags);
     let counters = &method.interpreted;
-    if !is_on() {
+    if !is_on() || method.stays_interpreted() {
         counters.back_edges.restart(IDLE_INTERVAL);
         return Ok(0);
     }

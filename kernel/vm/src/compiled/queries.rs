@@ -65,8 +65,9 @@ fn class_id(class: ClassRef) -> ClassId {
     ClassId(class.address())
 }
 
+/// For a callee.
 fn method_id(method: MethodRef) -> MethodId {
-    MethodId(method.address())
+    MethodId(method.newest().address())
 }
 
 fn convert_dispatch(dispatch: class::Dispatch) -> Dispatch {
@@ -193,7 +194,7 @@ impl Vm for Queries<'_> {
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let method = method_of(method);
         // A class is verified when it is linked.
-        let may_inline = method.holder.state() != State::Loaded && !method.runs_privileged_action();
+        let may_inline = method.holder.state() != State::Loaded && !method.stays_interpreted();
         let calls = method.interpreted.calls.count();
         let code = vm().compiler.state.lock().records.code(Unit { method, osr: None }).map(|code| code.blob().instructions());
         MethodInfo {
@@ -205,7 +206,8 @@ impl Vm for Queries<'_> {
             pool: method.pool(),
             force_inline: may_inline && method.flags.contains(MethodFlags::FORCE_INLINE),
             dont_inline: !may_inline || method.flags.contains(MethodFlags::DONT_INLINE),
-            invocations: profile(method_id(method)).map_or(0, |_| calls.try_into().unwrap_or(u32::MAX)),
+            is_redefined: method.is_replacement,
+            invocations: profile(MethodId(method.address())).map_or(0, |_| calls.try_into().unwrap_or(u32::MAX)),
             compiled_size: code.map(|range| range.end - range.start),
         }
     }
@@ -219,9 +221,11 @@ impl Vm for Queries<'_> {
             is_interface: class.is_interface(),
             is_final: class.bottom().access.contains(Access::FINAL),
             is_initialized: self.may_use(class),
+            has_finalizer: class.has_finalizer,
+            may_have_finalizer: class.may_have_finalizer.load(SeqCst),
             superclass: class.superclass.map(class_id),
             element: class.is_array().then(|| (class.element_type, class.element.map(class_id))),
-            inline_size: (is_concrete && !class.has_finalizer && self.may_use(class)).then_some(class.shape.size),
+            inline_size: (is_concrete && self.may_use(class)).then_some(class.shape.size),
             check_offset: class.check_offset as i32,
             is_secondary: class.is_secondary(),
         }
@@ -296,7 +300,14 @@ impl Vm for Queries<'_> {
     }
 
     fn call_cell(&self, method: MethodId, bci: Bci) -> u32 {
-        UnlinkedCall::new_cell(self.domain, method_of(method), bci)
+        UnlinkedCall::new(self.domain, method_of(method), bci).cell()
+    }
+
+    /// A method handle's `linkTo*` has no profile however hot it is, and many targets.
+    fn inline_cache(&self, caller: MethodId, bci: Bci) -> Option<u32> {
+        let caller = method_of(caller);
+        let is_dispatched = caller.known_call(bci)?.dispatch != class::Dispatch::Direct;
+        is_dispatched.then(|| address_of(UnlinkedCall::new(self.domain, caller, bci)))
     }
 
     fn select(&self, receiver: ClassId, declared: MethodId) -> Option<MethodId> {

@@ -77,6 +77,9 @@ impl State {
 
     /// Frees the blobs of dead domains. The rest of each method goes with its domain.
     fn free_code(&mut self, stopped: &Safepoint) {
+        if let Some(stubs) = vm().compiler.stubs.get() {
+            stubs.inline_caches.forget_unloaded(stopped);
+        }
         self.dependencies.retain_code(|code| code.domain.is_alive());
         stopped.threads().for_each(|thread| thread.transfers.forget_unloaded());
         for code in self.all_code.extract_if(.., |code| !code.domain.is_alive()) {

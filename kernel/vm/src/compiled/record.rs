@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | No code | The interpreter | "Wrong method", which replaces itself with the adapter to the interpreter |
 //! | Code | The adapter to compiled code | The code |
+//! | A later version | Forwards to that, for good | Likewise |
 //!
 //! Callers take no lock, so the entries change in the order in which neither adapter ever leads to the other.
 
@@ -69,7 +70,7 @@ impl State {
 
     /// Points both entries at the method's code and returns true, if it has any.
     pub(super) fn link_entries(&mut self, method: MethodRef) -> bool {
-        let Some(code) = self.records.code(Unit { method, osr: None }) else { return false };
+        let Some(code) = self.records.code(Unit { method, osr: None }).filter(|_| !method.is_obsolete()) else { return false };
         method.compiled_entry.set(code.blob().code_begin());
         method.interpreted_entry.set(self.adapter(method).to_compiled);
         true
@@ -90,7 +91,7 @@ impl State {
         let Some(index) = record.code.iter().position(|&entrant| ptr::eq(entrant, code)) else { return false };
         record.code.swap_remove(index);
         self.has_retired_code = true;
-        if osr.is_none() {
+        if osr.is_none() && !method.is_obsolete() {
             method.interpreted_entry.set(method.interpreter_entry());
             method.compiled_entry.set(vm().stubs.wrong_method);
             policy::start_counting(method);

@@ -1,6 +1,6 @@
 //! The `RuntimeStub`s and leaf routines that only compiled code calls. The first compilation generates them.
 
-use super::{copy, deoptimization::Blobs, linking::LinkStubs, queries::HANDLE_INTRINSICS};
+use super::{copy, deoptimization::Blobs, inline_cache::InlineCaches, linking::{LinkStubs, UnlinkedCall}, queries::HANDLE_INTRINSICS};
 use crate::map::Map;
 use crate::{
     class::{Entry, MIRROR_CLASS_OFFSET},
@@ -15,13 +15,14 @@ use hotplate_code::{BlobKind, CodeAddr};
 use hotplate_heap::{Oop, array_size, dirty_cards};
 use hotplate_jit::{Layout, Stub};
 
-const SLOW_PATHS: [(Stub, &str, RuntimeCall); 12] = [
+const SLOW_PATHS: [(Stub, &str, RuntimeCall); 13] = [
     (Stub::NewInstance, "new instance", RuntimeCall::NewInstance),
     (Stub::NewArray, "new array", RuntimeCall::NewArray),
     (Stub::NewMultiArray, "new multi-array", RuntimeCall::NewMultiArray),
     (Stub::MonitorEnter, "monitor enter", RuntimeCall::MonitorEnter),
     (Stub::MonitorExit, "monitor exit", RuntimeCall::MonitorExit),
     (Stub::SlowArrayCopy, "slow array copy", RuntimeCall::SlowArrayCopy),
+    (Stub::RegisterFinalizer, "register finalizer", RuntimeCall::RegisterFinalizer),
     (Stub::Throw, "throw", RuntimeCall::Throw),
     (Stub::ThrowNullPointer, "throw null pointer", RuntimeCall::ThrowNullPointer),
     (Stub::ThrowArithmetic, "throw arithmetic", RuntimeCall::ThrowArithmetic),
@@ -33,6 +34,7 @@ const SLOW_PATHS: [(Stub, &str, RuntimeCall); 12] = [
 pub struct CompiledStubs {
     pub(super) layout: Layout,
     pub(super) linking: LinkStubs,
+    pub(super) inline_caches: InlineCaches,
     pub(super) deoptimization: Blobs,
     addresses: Map<Stub, CodeAddr>,
 }
@@ -51,7 +53,7 @@ impl CompiledStubs {
         ];
         let slow_paths = SLOW_PATHS.map(|(stub, name, call)| (stub, slow_path(name, call)));
         let addresses = slow_paths.into_iter().chain(others).collect();
-        Self { layout: layout(), linking: LinkStubs::generate(), deoptimization, addresses }
+        Self { layout: layout(), linking: LinkStubs::generate(), inline_caches: InlineCaches::new(), deoptimization, addresses }
     }
 
     pub(super) fn address(&self, stub: Stub) -> CodeAddr {
@@ -75,6 +77,9 @@ fn layout() -> Layout {
         class_element: Class::ELEMENT,
         class_check_offset: Class::CHECK_OFFSET,
         class_itable: Class::ITABLE,
+        class_has_finalizer: Class::HAS_FINALIZER,
+        cache_class: UnlinkedCall::CLASS,
+        cache_method: UnlinkedCall::TARGET,
         mirror_class: MIRROR_CLASS_OFFSET as i32,
         inline_cache_miss: address_of(miss) - Method::COMPILED_ENTRY as u32,
         stack_bang: STACK_BANG as i32,
@@ -126,9 +131,12 @@ fn maybe_promoted(t: &Thread, object: Obj, size: usize) -> u64 {
 }
 
 pub fn new_instance(t: &mut Thread, class: u64, _: u64) -> Result<u64> {
-    let class = class_at(class);
-    let object = t.new_instance(class)?;
-    Ok(if class.has_finalizer { maybe_promoted(t, object, class.shape.size as usize) } else { object.oop(t).0.into() })
+    Ok(t.new_instance(class_at(class))?.oop(t).0.into())
+}
+
+pub fn register_finalizer(t: &mut Thread, bits: u64, _: u64) -> Result<u64> {
+    let object = object(t, bits)?;
+    t.register_finalizer(object).map(|()| 0)
 }
 
 pub fn new_array(t: &mut Thread, class: u64, length: u64) -> Result<u64> {

@@ -128,6 +128,10 @@ pub(super) fn translate(method: &Method, code: &Code, monitor_slots: usize) -> B
                 }
             }
             Op::NewMultiArray(_, dimensions) => cell.set(DIMENSIONS, dimensions.into()),
+            Op::Return(None) if method.is_object_constructor() => {
+                cell.set(LOCAL, local(0, 1));
+                cell.set_codelet(interpreter.quick[&Quick::RegisterFinalizer]);
+            }
             Op::Return(Some(Kind::Int)) if method.result != JavaType::Int => {
                 cell.set_codelet(interpreter.quick[&Quick::ReturnNarrow(method.result)]);
             }

@@ -2,7 +2,8 @@
 
 use super::{
     Interpreted,
-    generator::{Generator, frame, top},
+    cells::LOCAL,
+    generator::{Generator, frame, top, word},
 };
 use crate::{
     prelude::*,
@@ -107,6 +108,19 @@ impl Generator<'_> {
         self.leave();
         self.poll(RelocationKind::PollReturn { returns_reference: ty == JavaType::Reference });
         self.ret();
+    }
+
+    /// An object is finalized only if `Object.<init>` has completed for it (JLS 12.6.1).
+    pub fn register_finalizer(&mut self) {
+        let done = self.label();
+        self.movsx(Q, rax, D, word(LOCAL));
+        self.mov(D, OBJECT, indexed(rbp, rax, 1, 0));
+        self.load_class(rax, OBJECT);
+        self.cmp(B, mem(rax, Class::HAS_FINALIZER), 0);
+        self.jump_if(Cond::E, done);
+        self.call_vm(RuntimeCall::RegisterFinalizer);
+        self.bind(done);
+        self.method_return(JavaType::Void);
     }
 
     /// Sets ZF if the mark was `from`.

@@ -205,6 +205,7 @@ impl Generator<'_> {
             Quick::CheckCast => self.check_cast(),
             Quick::InstanceOf => self.instance_of(),
             Quick::Invoke(call) => return self.invoke(call),
+            Quick::RegisterFinalizer => return self.register_finalizer(),
             Quick::ReturnNarrow(ty) => return self.method_return(ty),
         }
         self.next(3);

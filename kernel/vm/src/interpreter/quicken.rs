@@ -25,6 +25,8 @@ pub enum Quick {
     InstanceOf,
     Invoke(Call),
     ReturnNarrow(JavaType),
+    /// The `return` of `Object.<init>`.
+    RegisterFinalizer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,7 +48,7 @@ impl Quick {
                 [Self::Get { ty, is_static }, put(false), put(true)]
             })
         });
-        [Self::PushLong, Self::New, Self::Allocate, Self::CheckCast, Self::InstanceOf]
+        [Self::PushLong, Self::New, Self::Allocate, Self::CheckCast, Self::InstanceOf, Self::RegisterFinalizer]
             .into_iter()
             .chain([2, 3].into_iter().flat_map(|length| [Self::PushWord(length), Self::PushObject(length)]))
             .chain([Call::Static, Call::Special, Call::Virtual, Call::Interface, Call::WithAppendix].map(Self::Invoke))
@@ -71,7 +73,7 @@ pub fn quicken(t: &mut Thread, method: MethodRef, bci: Bci) -> Result<CodeAddr> 
             let class = method.source.resolve_class(t, index)?;
             cell.set(CLASS, class.address());
             cell.set(OFFSET, class.shape.size);
-            if class.has_finalizer || class.access.contains(Access::ABSTRACT) { (Quick::Allocate, None) } else { (Quick::New, Some(class)) }
+            if class.access.contains(Access::ABSTRACT) { (Quick::Allocate, None) } else { (Quick::New, Some(class)) }
         }
         Op::CheckCast(index) | Op::InstanceOf(index) => {
             cell.set(CLASS, method.source.resolve_class(t, index)?.address());

@@ -39,7 +39,7 @@ fn extends(class: ClassRef, library_class: &[u8]) -> bool {
 fn is_go_between(method: MethodRef) -> bool {
     method.flags.contains(MethodFlags::LAMBDA_FORM)
         || method.info.is_none()
-        || method.name == b"invoke" && extends(method.holder, b"java/lang/reflect/Method")
+        || vm().universe.known().reflect_invoke.is_same_method(method)
         || extends(method.holder, b"jdk/internal/reflect/MethodAccessorImpl")
 }
 

@@ -36,7 +36,7 @@ pub(super) fn describe(t: &mut Thread, element: Obj, frame: &JavaFrame) -> Resul
     let module = class.module();
     let texts = [
         ("methodName", Some(method.name)),
-        ("fileName", class.file().attributes.source_file.map(|name| class.pool().utf8(name))),
+        ("fileName", method.source.attributes.source_file.map(|name| method.pool().utf8(name))),
         ("moduleName", module.name.as_ref().map(String::as_bytes)),
         ("moduleVersion", module.version.get().map(String::as_bytes)),
     ];

@@ -61,15 +61,13 @@ impl Thread {
             return Err(self.throw(throws::INSTANTIATION_ERROR, class));
         }
         class.initialize(self)?;
-        let object = self.allocate(class, class.shape.size as usize)?;
-        self.register_finalizer(object)?;
-        Ok(object)
+        self.allocate(class, class.shape.size as usize)
     }
 
     /// Hands the object to the library's finalizer thread, if its class overrides `finalize`.
     pub fn register_finalizer(&mut self, object: Obj) -> Result<()> {
         if object.class(self).has_finalizer {
-            self.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &[object.into()])?;
+            self.call(vm().universe.known().finalizer_register.get(), &[object.into()])?;
         }
         Ok(())
     }

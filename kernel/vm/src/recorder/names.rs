@@ -25,7 +25,7 @@ impl Names {
     pub fn describe(&mut self, frame: RawFrame, is_interrupted: bool, out: &mut Vec<SampledFrame>) {
         let RawFrame { pc, first_slot } = frame;
         if vm().interpreter.contains(pc) {
-            if let Some(codelet) = is_interrupted.then(|| vm().interpreter.codelet_at(pc)).flatten() {
+            if let Some(codelet) = is_interrupted.then(|| vm().interpreter.codelets().find(pc)).flatten() {
                 out.push(SampledFrame::Stub(self.name(codelet.code.start.get(), || codelet.data.to_string())));
             }
             if let Some(method) = self.method_at(first_slot) {

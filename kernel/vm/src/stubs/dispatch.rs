@@ -1,4 +1,4 @@
-//! The slow halves of subtype checks and interface calls.
+//! The slow halves of subtype checks and interface calls, and the way from a redefined method to its new body.
 
 use super::{Code, Emit, RuntimeCall, Saving};
 use crate::prelude::*;
@@ -43,6 +43,13 @@ pub fn subtype_check(code: &Code) -> CodeAddr {
     a.pop(list);
     a.ret_pop(16);
     code.install(BlobKind::Buffer, "subtype check", a)
+}
+
+pub fn forward_to_replacement(code: &Code, convention: Convention) -> CodeAddr {
+    let mut a = Assembler::new();
+    a.mov(D, rbx, mem(rbx, Method::REPLACED_BY));
+    a.jump_indirect(convention.entry());
+    code.install(BlobKind::Buffer, "forward to replacement", a)
 }
 
 /// The arguments are in flight, where the collector cannot see them, so the miss is served without a safepoint.

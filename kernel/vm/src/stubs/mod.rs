@@ -33,6 +33,8 @@ pub struct Stubs {
     pub throw_abstract_method: CodeAddr,
     /// The `compiled_entry` of a method that has not found its right one yet.
     pub wrong_method: CodeAddr,
+    /// By [`Convention`]. The entries of a method that has been redefined.
+    pub forward_to_replacement: [CodeAddr; 2],
     pub call_stub: CodeAddr,
     pub call_stub_return: CodeAddr,
     pub loop_poll: SafepointBlob,
@@ -57,6 +59,7 @@ impl Stubs {
             throw_null_at_call: thrower("throw null at call", RuntimeCall::ThrowNullPointer),
             throw_abstract_method: thrower("throw abstract method", RuntimeCall::ThrowAbstractMethod),
             wrong_method: crate::compiled::adapters::wrong_method_stub(code),
+            forward_to_replacement: Convention::ALL.map(|convention| dispatch::forward_to_replacement(code, convention)),
             call_stub,
             call_stub_return,
             loop_poll: polls::loop_blob(code),

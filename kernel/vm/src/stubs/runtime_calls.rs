@@ -65,6 +65,7 @@ runtime_calls! {
     MonitorEnter => compiled::monitor_enter,
     MonitorExit => compiled::monitor_exit,
     SlowArrayCopy => compiled::slow_array_copy,
+    RegisterFinalizer => compiled::register_finalizer,
     Throw => compiled::throw,
 
     UncommonTrap => deoptimization::uncommon_trap,

@@ -25,6 +25,7 @@ pub enum Intrinsic {
     PutChar,
     ArrayCopy,
     Clone,
+    ConstructObject,
     Unsafe(UnsafeOperation, JavaType),
     Class(ClassQuery),
 }
@@ -87,9 +88,12 @@ fn rows(class: &[u8]) -> &'static [Row] {
         b"java/lang/Integer" | b"java/lang/Long" => BITS,
         b"java/lang/Float" => &[("floatToRawIntBits", "", RAW_BITS), ("intBitsToFloat", "", RAW_BITS)],
         b"java/lang/Double" => &[("doubleToRawLongBits", "", RAW_BITS), ("longBitsToDouble", "", RAW_BITS)],
-        b"java/lang/Object" => {
-            &[("getClass", "", I::Class(GetClass)), ("hashCode", "", I::IdentityHash), ("clone", "", I::Clone)]
-        }
+        b"java/lang/Object" => &[
+            ("<init>", "", I::ConstructObject),
+            ("getClass", "", I::Class(GetClass)),
+            ("hashCode", "", I::IdentityHash),
+            ("clone", "", I::Clone),
+        ],
         b"java/lang/System" => &[("arraycopy", "", I::ArrayCopy), ("identityHashCode", "", I::IdentityHash)],
         // `pause` takes QEMU's global lock, so a spinning thread only reads memory again.
         b"java/lang/Thread" => &[("currentThread", "", I::CurrentThread), ("onSpinWait", "", I::Fence { full: false })],

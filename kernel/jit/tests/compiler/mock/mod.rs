@@ -33,6 +33,9 @@ pub const LAYOUT: Layout = Layout {
     class_element: 36,
     class_check_offset: 40,
     class_itable: 44,
+    class_has_finalizer: 52,
+    cache_class: 8,
+    cache_method: 12,
     mirror_class: 8,
     inline_cache_miss: 8,
     stack_bang: 4096,
@@ -138,6 +141,7 @@ impl Vm for Mock {
             pool,
             force_inline: method.extras.has_annotation(pool, b"Ljdk/internal/vm/annotation/ForceInline;"),
             dont_inline: pool.utf8(method.name).starts_with(b"opaque"),
+            is_redefined: false,
             invocations: if self.profile == Profile::Absent { 0 } else { 1000 },
             compiled_size: None,
         }
@@ -152,6 +156,8 @@ impl Vm for Mock {
             is_interface: class.is_interface(),
             is_final: class.is_final(),
             is_initialized: true,
+            has_finalizer: false,
+            may_have_finalizer: class.is_boot,
             superclass: class.superclass.map(|up| up.id),
             element: class.element.map(|(ty, element)| (ty, element.map(|element| element.id))),
             inline_size: (!self.is_unresolved(id)).then_some(class.size() as u32),
@@ -240,6 +246,10 @@ impl Vm for Mock {
 
     fn call_cell(&self, method: MethodId, _: Bci) -> u32 {
         method.0
+    }
+
+    fn inline_cache(&self, method: MethodId, bci: Bci) -> Option<u32> {
+        (self.roll((method, bci), 2)? == 0).then_some(method.0)
     }
 
     fn select(&self, receiver: ClassId, declared: MethodId) -> Option<MethodId> {
