@@ -5,9 +5,11 @@
 
 mod command_line;
 mod harness;
+mod locks;
 mod programs;
 mod qemu;
 mod run;
+mod signals;
 mod workspace;
 
 use libtest_mimic::{Arguments, Trial};
@@ -20,9 +22,6 @@ fn trial(name: String, body: impl FnOnce(&std::path::Path) -> anyhow::Result<()>
 }
 
 fn main() -> anyhow::Result<()> {
-    let trials = [programs::trials()?, command_line::trials(), harness::trials(), qemu::trials()]
-        .into_iter()
-        .flatten()
-        .collect();
+    let trials = [programs::trials()?, command_line::trials(), harness::trials(), signals::trials(), locks::trials(), qemu::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

@@ -21,8 +21,7 @@ struct Table {
 impl Descriptors {
     pub fn with_standard_streams() -> io::Result<Self> {
         let adopt = |(stream, path): (BorrowedFd<'_>, &str)| {
-            let file = stream.try_clone_to_owned()?.into();
-            Ok(Some(Arc::new(OpenFile { file, path: path.into(), visibility: Visibility::Device })))
+            Ok(Some(Arc::new(OpenFile::new(stream.try_clone_to_owned()?, path.into(), Visibility::Device))))
         };
         let (input, output, error) = (io::stdin(), io::stdout(), io::stderr());
         let streams = [input.as_fd(), output.as_fd(), error.as_fd()];
@@ -45,6 +44,10 @@ impl Descriptors {
 
     pub fn get(&self, fd: Fd) -> io::Result<Arc<OpenFile>> {
         self.0.lock().unwrap().files.get(fd.0 as usize).cloned().flatten().map_or_else(|| fail(Errno::EBADF), Ok)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.lock().unwrap().files.iter().flatten().count()
     }
 
     pub fn add(&self, file: Arc<OpenFile>) -> Fd {

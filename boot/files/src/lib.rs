@@ -7,9 +7,11 @@
 mod descriptors;
 mod open_file;
 mod paths;
+mod signals;
 mod system;
 mod terminal;
 mod view;
+mod waiting;
 mod walk;
 
 pub use view::{View, ViewError};
@@ -18,15 +20,8 @@ use descriptors::Descriptors;
 use hotplate_protocol::{ConsoleInput, Errno, Fd, Host, Program, Reply, Request, Target, VmConfig};
 use open_file::OpenFile;
 use serde::{Deserialize, Serialize};
-use std::{
-    ffi::OsString,
-    fs::File,
-    io::{self, Write},
-    os::fd::AsFd,
-    path::PathBuf,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use signals::Signals;
+use std::{ffi::OsString, fs::File, io::{self, Write}, os::fd::AsFd, path::PathBuf, sync::{Arc, Mutex}, time::Duration};
 use view::Visibility;
 use terminal::RawMode;
 use walk::{Links, Tree};
@@ -46,6 +41,7 @@ pub struct Files {
     tree: Tree,
     descriptors: Descriptors,
     raw_mode: Mutex<Option<RawMode>>,
+    signals: Signals,
     log: Arc<OpenFile>,
     recording: Option<File>,
 }
@@ -55,7 +51,7 @@ impl Files {
     pub fn new(view: View) -> io::Result<Self> {
         system::raise_descriptor_limit();
         let descriptors = Descriptors::with_standard_streams()?;
-        Ok(Self { tree: Tree::new(view)?, log: descriptors.get(Fd::STDERR)?, descriptors, recording: None, raw_mode: Mutex::default() })
+        Ok(Self { tree: Tree::new(view)?, log: descriptors.get(Fd::STDERR)?, descriptors, recording: None, raw_mode: Mutex::default(), signals: Signals::default() })
     }
 
     /// Appends the VM's events to an existing file, which need not be in the view.
@@ -69,7 +65,7 @@ impl Files {
         if let Some(path) = path.map(PathBuf::from) {
             let explain = |error: io::Error| io::Error::other(format!("cannot write {}: {error}", path.display()));
             let file = File::create(&path).map_err(explain)?;
-            self.log = Arc::new(OpenFile { file, path, visibility: Visibility::Device });
+            self.log = Arc::new(OpenFile::new(file.into(), path, Visibility::Device));
         }
         Ok(self)
     }
@@ -77,6 +73,12 @@ impl Files {
     /// The host's side of an open file.
     pub fn host_file(&self, fd: Fd) -> std::result::Result<Arc<impl AsFd + use<>>, Errno> {
         self.descriptors.get(fd).map_err(to_errno)
+    }
+
+    /// Waits until the guest has handled the signal. False means that the process is to end now: the guest hangs,
+    /// or is still busy with an earlier signal.
+    pub fn forward_signal(&self, signal: i32) -> bool {
+        self.signals.forward(signal)
     }
 
     /// If the console reads standard input, the guest's own is empty, and a terminal is in raw mode until the clean-up.
@@ -168,6 +170,22 @@ impl Files {
             Request::NameOf { kind, id } => system::name_of(*kind, *id).map(Reply::Bytes),
             Request::IdOf { kind, name } => system::id_of(*kind, name).map(|id| Reply::Number(id.into())),
             Request::Entropy => system::fill_with_entropy(output).map(|()| count(output.len())),
+            Request::Figure(figure) => Ok(Reply::Number(system::figure(*figure, &self.descriptors))),
+
+            Request::NewPipe { blocking } => Ok(Reply::Pipe(waiting::pipe()?.map(|end| {
+                end.set_blocking(*blocking);
+                self.descriptors.add(Arc::new(end))
+            }))),
+            Request::SetBlocking { fd, blocking } => file(fd).map(|file| file.set_blocking(*blocking)).map(done),
+            Request::Interrupt { fd } => file(fd)?.interrupt().map(done),
+            Request::AwaitInput([first, second]) => waiting::await_input([&*file(first)?, &*file(second)?]).map(count),
+            Request::NewWatcher => waiting::watcher().map(Arc::new).map(opened),
+            Request::Watch { watcher, directory, events } => {
+                Ok(Reply::Number(file(watcher)?.watch(&*file(directory)?, *events)? as u64))
+            }
+            Request::StopWatching { watcher, watch } => file(watcher)?.stop_watching(*watch).map(done),
+
+            Request::NextSignal { is_shutting_down } => Ok(Reply::Number(self.signals.next(*is_shutting_down) as u64)),
             Request::Log => self.log.write(input, None).map(count),
             Request::Record => match self.recording.as_ref() {
                 Some(mut recording) => recording.write_all(input).map(done),

@@ -3,18 +3,19 @@
 use crate::{
     bytes, fail, system,
     view::{View, Visibility},
+    waiting::Waiting,
 };
 use hotplate_protocol::{Errno, LockKind, Position, Stat};
 use nix::{fcntl::FcntlArg, libc};
 use rustix::{
-    event::{PollFd, PollFlags},
+    event::PollFlags,
     fs::{self, Mode, Timestamps, XattrFlags},
     termios::{self, LocalModes, OptionalActions},
 };
 use std::{
     fs::File,
-    io::{self, Seek, SeekFrom},
-    os::fd::{AsFd, BorrowedFd},
+    io::{self, ErrorKind, Seek, SeekFrom},
+    os::fd::{AsFd, BorrowedFd, OwnedFd},
     path::PathBuf,
 };
 
@@ -25,6 +26,7 @@ pub(crate) struct OpenFile {
     pub file: File,
     pub path: PathBuf,
     pub visibility: Visibility,
+    pub waiting: Waiting,
 }
 
 impl AsFd for OpenFile {
@@ -34,6 +36,10 @@ impl AsFd for OpenFile {
 }
 
 impl OpenFile {
+    pub fn new(file: OwnedFd, path: PathBuf, visibility: Visibility) -> Self {
+        Self { file: file.into(), path, visibility, waiting: Waiting::default() }
+    }
+
     /// Linux lets a descriptor that is open only for reading change its file's metadata; the view does not.
     fn changeable(&self) -> io::Result<&File> {
         if self.visibility == Visibility::Writable { Ok(&self.file) } else { fail(Errno::EROFS) }
@@ -44,13 +50,17 @@ impl OpenFile {
         loop {
             match attempt() {
                 Err(rustix::io::Errno::INTR) => {}
-                Err(rustix::io::Errno::AGAIN) => _ = rustix::event::poll(&mut [PollFd::new(self, ready)], None),
+                Err(rustix::io::Errno::AGAIN) => self.await_ready(ready)?,
                 result => return Ok(result?),
             }
         }
     }
 
     pub fn read(&self, output: &mut [u8], offset: Option<u64>) -> io::Result<usize> {
+        // Nothing could interrupt the read itself.
+        if offset.is_none() && !output.is_empty() {
+            self.await_ready(PollFlags::IN)?;
+        }
         self.transfer(PollFlags::IN, || match offset {
             Some(offset) => rustix::io::pread(self, &mut *output, offset),
             None => rustix::io::read(self, &mut *output),
@@ -60,10 +70,14 @@ impl OpenFile {
     pub fn write(&self, input: &[u8], offset: Option<u64>) -> io::Result<usize> {
         let mut written = 0;
         while written < input.len() {
-            written += self.transfer(PollFlags::OUT, || match offset {
+            let attempt = self.transfer(PollFlags::OUT, || match offset {
                 Some(offset) => rustix::io::pwrite(self, &input[written..], offset + written as u64),
                 None => rustix::io::write(self, &input[written..]),
-            })?;
+            });
+            match attempt {
+                Err(error) if written > 0 && matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => break,
+                count => written += count?,
+            }
         }
         Ok(written)
     }

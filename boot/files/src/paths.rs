@@ -30,7 +30,7 @@ pub(crate) fn open(tree: &Tree, path: &[u8], flags: i32, mode: u32) -> io::Resul
     flags |= OFlags::NOFOLLOW | OFlags::CLOEXEC | OFlags::NOCTTY;
     let mode = Mode::from_bits_truncate(mode);
     let file = rustix::io::retry_on_intr(|| fs::openat(&place.directory, &place.name, flags, mode))?;
-    Ok(OpenFile { file: file.into(), path: place.path, visibility: place.visibility })
+    Ok(OpenFile::new(file, place.path, place.visibility))
 }
 
 impl Place<'_> {

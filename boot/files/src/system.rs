@@ -1,11 +1,12 @@
 //! What the host knows apart from files (users, mounts, entropy), and the conversions of its records.
 
 use crate::{
+    descriptors::Descriptors,
     fail,
     view::{View, Visibility},
 };
-use hotplate_protocol::{Errno, Mount, Principal, Stat, Timestamp};
-use nix::unistd::{Group, User};
+use hotplate_protocol::{Errno, Figure, Mount, Principal, Stat, Timestamp};
+use nix::unistd::{self, Group, User};
 use rustix::{
     fs::{Timespec, Timestamps, UTIME_OMIT},
     process::{Resource, Rlimit},
@@ -99,4 +100,15 @@ pub(crate) fn fill_with_entropy(output: &mut [u8]) -> io::Result<()> {
         filled += rustix::io::retry_on_intr(|| rustix::rand::getrandom(&mut output[filled..], flags))?;
     }
     Ok(())
+}
+
+pub(crate) fn figure(figure: Figure, descriptors: &Descriptors) -> u64 {
+    match figure {
+        Figure::User => unistd::getuid().as_raw().into(),
+        Figure::EffectiveUser => unistd::geteuid().as_raw().into(),
+        Figure::Group => unistd::getgid().as_raw().into(),
+        Figure::EffectiveGroup => unistd::getegid().as_raw().into(),
+        Figure::OpenFiles => descriptors.count() as u64,
+        Figure::MaxOpenFiles => rustix::process::getrlimit(Resource::Nofile).current.unwrap_or(i64::MAX as u64),
+    }
 }

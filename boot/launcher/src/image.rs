@@ -74,6 +74,7 @@ impl Wanted<'_> {
         Ok(VmConfig {
             program: Program::default(),
             arguments: Vec::new(),
+            vm_arguments: Vec::new(),
             environment: Vec::new(),
             time_zone: None,
             max_heap: 64 << 20,

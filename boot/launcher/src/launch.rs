@@ -159,25 +159,27 @@ fn print_command(machine: &Machine) -> Result<()> {
     Ok(std::io::stdout().write_all(&[&line, &b"\n"[..]].concat())?)
 }
 
-/// A signal ends the run with the status that `java` has after it. QEMU does not outlive this process.
+/// A signal that the guest does not handle ends the run with java's status. QEMU does not outlive this process.
 fn clean_up_on_early_end(files: Arc<Files>, recording: Option<Arc<Recording>>) -> Result<()> {
     let (report, in_use) = (std::panic::take_hook(), files.clone());
     std::panic::set_hook(Box::new(move |panic| {
         report(panic);
         in_use.clean_up();
     }));
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGQUIT])?;
-    // Elsewhere `nohup` may want it ignored.
-    if std::io::stdin().is_terminal() {
-        signals.add_signal(SIGHUP)?;
-    }
+    let mut signals = Signals::new(host::not_ignored([SIGHUP, SIGINT, SIGQUIT, SIGTERM]))?;
     std::thread::Builder::new().spawn(move || {
-        if let Some(signal) = signals.forever().next() {
-            files.clean_up();
-            if let Some(Err(error)) = recording.map(|recording| recording.write_reports()) {
-                eprintln!("hotplate: {error:#}");
-            }
-            std::process::exit(128 + signal);
+        for signal in signals.forever() {
+            let (files, recording) = (files.clone(), recording.clone());
+            std::thread::spawn(move || {
+                if files.forward_signal(signal) {
+                    return;
+                }
+                files.clean_up();
+                if let Some(Err(error)) = recording.map(|recording| recording.write_reports()) {
+                    eprintln!("hotplate: {error:#}");
+                }
+                std::process::exit(128 + signal);
+            });
         }
     })?;
     Ok(())

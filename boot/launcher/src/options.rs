@@ -163,7 +163,11 @@ impl Options {
         };
         match name {
             "-cp" | "-classpath" | "--class-path" => self.class_path = Some(text(value()?)),
-            "--add-opens" => self.opened_packages.push(text(value()?)),
+            "--add-opens" => {
+                let package = text(value()?);
+                self.config.vm_arguments.push(format!("{name}={package}"));
+                self.opened_packages.push(package);
+            }
             "--smp" => {
                 let cpus = text(value()?).parse().ok().filter(|cpus| (1..=MAX_CPUS).contains(cpus));
                 self.cpus = cpus.with_context(|| format!("--smp needs a number from 1 to {MAX_CPUS}"))?;
@@ -214,6 +218,9 @@ impl Options {
     /// Reads an option that takes no further argument.
     fn read_alone(&mut self, option: &str) -> Result<()> {
         let config = &mut self.config;
+        if !option.starts_with("--") {
+            config.vm_arguments.push(option.into());
+        }
         if let Some(property) = option.strip_prefix("-D") {
             match property.split_once('=').unwrap_or((property, "")) {
                 ("", _) => bail!("{option} names no property"),

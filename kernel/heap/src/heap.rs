@@ -8,8 +8,8 @@ use crate::{
     memory::{Memory, PlatformMemory},
     references::{References, SoftPolicy},
     sizing::{Sizing, is_born_old},
-    slots::WORD,
-    spaces::Spaces,
+    slots::{Object, WORD},
+    spaces::{SURVIVOR_RATIO, Spaces},
     verify, young,
 };
 
@@ -86,6 +86,14 @@ pub struct Report {
 pub struct SavedHeap {
     pub objects: Range<usize>,
     pub pending_references: Oop,
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SpaceUsage {
+    pub used: usize,
+    pub committed: usize,
+    pub max: usize,
 }
 
 /// The heap owns fixed addresses, so only one may exist at a time.
@@ -237,6 +245,32 @@ impl<M: Memory> Heap<M> {
 
     pub fn max_capacity(&self) -> usize {
         self.sizing.max_size
+    }
+
+    /// Of eden, the survivor spaces together, and old space.
+    pub fn usage(&self) -> [SpaceUsage; 3] {
+        let (Spaces { eden, old, .. }, Sizing { max_eden, max_size, .. }) = (&self.spaces, &self.sizing);
+        let survivors = (self.used() - eden.used() - old.used(), self.spaces.young_size() - eden.size());
+        [
+            (eden.used(), eden.size(), *max_eden),
+            (survivors.0, survivors.1, 2 * max_eden / SURVIVOR_RATIO),
+            (old.used(), old.size(), *max_size),
+        ]
+        .map(|(used, committed, max)| SpaceUsage { used, committed, max: max.max(committed) })
+    }
+
+    /// Visits every object, and perhaps dead ones in old space.
+    ///
+    /// # Safety
+    /// The world has been stopped since the last collection, so that no space has a gap.
+    pub unsafe fn for_each_object(&self, mut visit: impl FnMut(Oop)) {
+        for Range { start: mut address, end } in self.spaces.occupied() {
+            while address < end {
+                visit(Oop(address as u32));
+                // SAFETY: objects lie end to end.
+                address = unsafe { Object::at(address) }.end();
+            }
+        }
     }
 
     /// Checks headers, references and cards, and panics at the first fault.

@@ -20,7 +20,7 @@ mod verify;
 mod young;
 
 pub use cards::{dirty_card, dirty_cards};
-pub use heap::{Collection, Heap, HeapConfig, HeapError, Report, Roots, SavedHeap};
+pub use heap::{Collection, Heap, HeapConfig, HeapError, Report, Roots, SavedHeap, SpaceUsage};
 pub use memory::{Memory, PlatformMemory};
 pub use object::*;
 pub use references::ReferenceLayout;

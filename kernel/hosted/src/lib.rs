@@ -8,7 +8,7 @@ mod signals;
 mod threads;
 
 use hotplate_files::Files;
-use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, Platform, Sampler, ThreadEntry, arenas::{Arenas, VmArena}};
+use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, PhysicalMemory, Platform, Sampler, ThreadEntry, arenas::{Arenas, VmArena}};
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
 use memory::AddressSpace;
 use std::{
@@ -44,16 +44,19 @@ impl Linux {
         Ok(linux)
     }
 
-    /// Sleeps until the time is up or a signal asks the process to end, and ends it.
-    pub fn supervise(&self, timeout: Option<Duration>) -> ! {
-        match signals::wait_for_termination(timeout) {
+    /// Forwards the signals that ask the process to end, and ends it when the time is up.
+    pub fn supervise(&'static self, timeout: Option<Duration>) -> ! {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        while let Some(signal) = signals::wait_for_termination(deadline) {
             // The status that a shell, and `java`, report for a signal.
-            Some(signal) => self.exit(128 + signal),
-            None => {
-                eprintln!("hotplate: timed out");
-                self.exit(STATUS_TIMEOUT)
+            let end = move || self.exit(128 + signal);
+            let forward = move || self.files.forward_signal(signal) || end();
+            if std::thread::Builder::new().spawn(forward).is_err() {
+                end();
             }
         }
+        eprintln!("hotplate: timed out");
+        self.exit(STATUS_TIMEOUT)
     }
 }
 
@@ -160,6 +163,12 @@ impl Platform for Linux {
     // A process has no say in its preemption. Here that costs time, never correctness.
     fn disable_preemption(&self) {}
     fn enable_preemption(&self) {}
+
+    fn physical_memory(&self) -> PhysicalMemory {
+        // SAFETY: `sysconf` only reads.
+        let bytes = |pages| unsafe { libc::sysconf(pages) } as usize * hotplate_platform::layout::PAGE;
+        PhysicalMemory { total: bytes(libc::_SC_PHYS_PAGES), free: bytes(libc::_SC_AVPHYS_PAGES) }
+    }
 
     fn cpu_count(&self) -> usize {
         self.cpus

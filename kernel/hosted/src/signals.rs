@@ -6,7 +6,7 @@ use libc::{REG_EFL, REG_ERR, REG_R15, REG_RIP, REG_RSP, c_int, c_void, siginfo_t
 use std::{
     io,
     sync::atomic::{AtomicU32, Ordering::SeqCst},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
@@ -88,14 +88,13 @@ extern "C" fn on_termination(signal: c_int, _: *mut siginfo_t, _: *mut c_void) {
 }
 
 /// Returns the signal, or `None` once the time is up.
-pub(crate) fn wait_for_termination(timeout: Option<Duration>) -> Option<c_int> {
-    let start = Instant::now();
+pub(crate) fn wait_for_termination(deadline: Option<Instant>) -> Option<c_int> {
     while TERMINATION.load(SeqCst) == 0 {
-        let remaining = match timeout {
-            Some(timeout) => Some(timeout.checked_sub(start.elapsed())?),
+        let remaining = match deadline {
+            Some(deadline) => Some(deadline.checked_duration_since(Instant::now())?),
             None => None,
         };
         threads::wait(&TERMINATION, 0, remaining);
     }
-    Some(TERMINATION.load(SeqCst) as c_int)
+    Some(TERMINATION.swap(0, SeqCst) as c_int)
 }

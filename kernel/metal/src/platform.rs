@@ -12,9 +12,9 @@ use crate::{
 use alloc::vec::Vec;
 use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
 use hotplate_platform::{
-    CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, Platform, Sampler, ThreadEntry,
+    CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, PhysicalMemory, Platform, Sampler, ThreadEntry,
     arenas::{Arenas, VmArena}, heap::Backing,
-    layout::{CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP},
+    layout::{CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP, PAGE},
 };
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request};
 
@@ -151,6 +151,11 @@ impl Platform for Metal {
 
     fn enable_preemption(&self) {
         preemption::enable();
+    }
+
+    fn physical_memory(&self) -> PhysicalMemory {
+        let memory = memory::lock();
+        PhysicalMemory { total: memory.frames.total() * PAGE, free: memory.spare_frames() * PAGE }
     }
 
     fn cpu_count(&self) -> usize {

@@ -19,6 +19,9 @@ pub trait VmArena: Sync {
     /// Makes new blocks come from it.
     fn open(&self);
 
+    /// In bytes.
+    fn committed(&self) -> usize;
+
     /// Stops all change of its bookkeeping: new blocks come from the other arena, and none of its own is freed.
     /// Returns that bookkeeping, which has no meaning in another build, and the addresses in use.
     fn seal(&self) -> (&[u8], Range<usize>);
@@ -67,6 +70,10 @@ impl<B: Backing> Arenas<B> {
 impl<B: Backing> VmArena for Arenas<B> {
     fn open(&self) {
         self.is_open.store(true, Relaxed);
+    }
+
+    fn committed(&self) -> usize {
+        self.vm().committed()
     }
 
     fn seal(&self) -> (&[u8], Range<usize>) {

@@ -144,6 +144,13 @@ pub struct Mapping {
     pub name: String,
 }
 
+/// In bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct PhysicalMemory {
+    pub total: usize,
+    pub free: usize,
+}
+
 /// A new thread's body. `stack` is its usable stack, with [`layout::STACK_GUARD`] unmapped bytes below it.
 pub type ThreadEntry = fn(argument: usize, stack: Range<usize>);
 
@@ -215,6 +222,7 @@ pub trait Platform: Host {
     fn disable_preemption(&self);
     fn enable_preemption(&self);
 
+    fn physical_memory(&self) -> PhysicalMemory;
     fn cpu_count(&self) -> usize;
     fn cpu_features(&self) -> CpuFeatures;
 

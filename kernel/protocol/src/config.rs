@@ -15,6 +15,8 @@ pub struct VmConfig {
     pub program: Program,
     /// Bytes in the host's encoding, as `java` would receive them.
     pub arguments: Vec<Vec<u8>>,
+    /// The options that `java` would give to its VM, as they were written.
+    pub vm_arguments: Vec<String>,
     /// `-D` options and what the launcher derives from others: `java.class.path`, `jdk.module.addopens.N`.
     pub properties: Vec<(String, String)>,
     /// What `java` learns from the C library, by property name: locale, encodings, user, directories, OS.

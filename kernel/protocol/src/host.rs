@@ -110,6 +110,25 @@ pub enum Request {
     IdOf { kind: Principal, name: Vec<u8> },
     /// Fills all of `output` with random bytes.
     Entropy,
+    /// Replies with a `Number`.
+    Figure(Figure),
+
+    /// Replies with a `Pipe`.
+    NewPipe { blocking: bool },
+    /// Without blocking, a read or write that would wait gives `EAGAIN`, or the count so far.
+    SetBlocking { fd: Fd, blocking: bool },
+    /// One read or write that waits for the file, now or later, gives `EINTR`, or the count so far.
+    Interrupt { fd: Fd },
+    /// Waits until either has input. Replies with the `Number` that do.
+    AwaitInput([Fd; 2]),
+    /// Replies with the `Number` of a descriptor that reads as Linux's `inotify` does.
+    NewWatcher,
+    /// Takes Linux's `IN_*` bits. Replies with the `Number` that the directory's events carry.
+    Watch { watcher: Fd, directory: Fd, events: u32 },
+    StopWatching { watcher: Fd, watch: i32 },
+
+    /// Waits for `SIGHUP`, `SIGINT` or `SIGTERM`, and replies with its `Number`. Asking again says that it is handled.
+    NextSignal { is_shutting_down: bool },
     /// Adds `input` to the log of `-Xlog`, which no descriptor reaches. Replies with the count as a `Number`.
     Log,
     /// Appends `input` to the recording of [`crate::events`].
@@ -142,6 +161,17 @@ pub enum Principal {
     Group,
 }
 
+/// Of the process that serves the guest.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Figure {
+    User,
+    EffectiveUser,
+    Group,
+    EffectiveGroup,
+    OpenFiles,
+    MaxOpenFiles,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Reply {
     Done,
@@ -151,6 +181,8 @@ pub enum Reply {
     Names(Vec<Vec<u8>>),
     Space(Space),
     Mounts(Vec<Mount>),
+    /// The end to read, and the end to write.
+    Pipe([Fd; 2]),
 }
 
 /// A time relative to 1970.
@@ -227,6 +259,7 @@ reply_contents! {
     names: Names(Vec<Vec<u8>>),
     space: Space(Space),
     mounts: Mounts(Vec<Mount>),
+    pipe: Pipe([Fd; 2]),
 }
 
 /// Whatever answers requests. A call may block, and many threads call at once.

@@ -74,6 +74,22 @@ pub fn collect_for(
     })
 }
 
+/// Some may be dead. Eden has gaps that cannot be walked, so this empties it first.
+pub fn instances_of(t: &Thread, stopped: &Safepoint, class: ClassRef) -> Vec<Obj> {
+    collect_now(t, stopped, Collection::default());
+    let (cell, mut instances) = (RootCell::default(), Vec::new());
+    let visit = |oop| {
+        cell.set_oop(oop);
+        // SAFETY: the cell outlives the handle, and nothing moves meanwhile.
+        if unsafe { Obj::in_slot((&raw const cell).cast()) }.is_some_and(|object| object.is_instance_of(t, class)) {
+            instances.extend(t.handle(oop));
+        }
+    };
+    // SAFETY: the world has been stopped since the collection.
+    unsafe { vm().heap.lock().for_each_object(visit) };
+    instances
+}
+
 pub fn wait_for_pending_references(t: &mut Thread) {
     let events = &vm().collections.pending_references;
     loop {
@@ -97,11 +113,14 @@ pub fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) -> Repo
     crate::compiled::sweep(stopped);
     let mut roots = VmRoots { stopped, frame_slots, unreached: None };
     let mut heap = vm().heap.lock();
+    let before = heap.usage();
     // SAFETY: the world is stopped, these are all the roots, and every buffer was given up above.
     let report = unsafe { heap.collect(request, &mut roots) };
     if let Some(unreached) = roots.unreached {
         unreached.unload(stopped);
     }
+    let time = platform().monotonic_time() - start;
+    vm().statistics.lock().note_collection(report.full, time, before, heap.usage());
     let collections = &vm().collections;
     collections.overhead.lock().record(start, report.used_after, heap.max_capacity());
     collections.count.fetch_add(1, Release);
@@ -116,7 +135,7 @@ pub fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) -> Repo
         report.used_before >> 10,
         report.used_after >> 10,
         report.capacity >> 10,
-        (platform().monotonic_time() - start).as_micros()
+        time.as_micros()
     );
     report
 }

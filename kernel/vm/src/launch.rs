@@ -49,6 +49,7 @@ fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
         image::save(t, path);
     }
     crate::compiled::policy::start();
+    crate::natives::listen_for_signals();
     let outcome = match &vm().config.program {
         Program::Class(name) => t.scope(|t| run_main(t, LAUNCH_CLASS, name)),
         Program::Jar(path) => t.scope(|t| run_main(t, LAUNCH_JAR, path)),

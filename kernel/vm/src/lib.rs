@@ -22,6 +22,7 @@ mod object;
 mod recorder;
 mod safepoint;
 mod stack;
+mod statistics;
 mod stubs;
 mod thread;
 mod universe;

@@ -13,6 +13,7 @@ use crate::{
     prelude::*,
     recorder::Recorder,
     safepoint::Safepoints,
+    statistics::Statistics,
     stubs::{Code, Stubs},
     thread::{Monitors, Threads},
     universe::Universe,
@@ -45,6 +46,7 @@ pub struct Vm {
     pub collections: Collections,
     pub natives: NativeState,
     pub recorder: Recorder,
+    pub statistics: Mutex<Statistics>,
 }
 
 #[inline]
@@ -81,6 +83,7 @@ pub fn create(config: VmConfig) {
         collections: Collections::default(),
         natives: NativeState::default(),
         recorder: Recorder::default(),
+        statistics: Mutex::default(),
         config,
     };
     VM.store(Box::leak(Box::new(vm)), Release);
@@ -107,6 +110,7 @@ pub unsafe fn revive(address: u32, config: VmConfig, heap: Heap) {
         (&raw mut (*vm).safepoints).write(Safepoints::default());
         (&raw mut (*vm).config).write(config);
         (*vm).code.bind_runtime_calls();
+        (*vm).statistics.lock().forget_collections();
     }
     VM.store(vm, Release);
 }

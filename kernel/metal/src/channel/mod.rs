@@ -1,7 +1,7 @@
 //! Calls to the launcher. [`hotplate_protocol::channel`] has the format.
 //!
 //! Most answers come sooner than a CPU can halt and be woken, so a caller first polls, and sorts whatever arrives for
-//! anyone. Then it sleeps; while anyone sleeps the device's interrupt is on, and a kernel thread does the sorting.
+//! anyone. Then it sleeps; while some sleep and none polls, the device's interrupt is on and a kernel thread sorts.
 //! With preemption off a caller polls to the end, so even then a thread can touch a mapped file.
 //!
 //! The lock's holder may fault on the heaps and on stacks, but never on a mapped file, which would need the lock.
@@ -43,6 +43,8 @@ struct Channel {
     port: Port,
     inbox: Inbox,
     sleepers: usize,
+    /// Callers that are awake. One that is preempted counts too, and sorts when it runs again.
+    pollers: usize,
 }
 
 /// Spins without `pause`, which under TCG takes the global lock that the device needs to make progress.
@@ -55,7 +57,7 @@ fn with<R>(action: impl FnOnce(&mut Channel) -> R) -> R {
 }
 
 pub fn connect() -> Start {
-    CHANNEL.call_once(|| SpinMutex::new(Channel { port: Port::open(), inbox: Inbox::default(), sleepers: 0 }));
+    CHANNEL.call_once(|| SpinMutex::new(Channel { port: Port::open(), inbox: Inbox::default(), sleepers: 0, pollers: 0 }));
     thread::spawn(SORTER_STACK, sort_for_sleepers, 0).expect("no memory for the channel's thread");
     exchange(&Call::Start, &[], &mut [])
 }
@@ -99,10 +101,15 @@ fn exchange<A: DeserializeOwned>(call: &Call<&Request>, input: &[u8], output: &m
     // SAFETY: the ticket is redeemed below, and nothing in between touches `output`.
     let ticket = with(|channel| unsafe { channel.inbox.expect(output, &is_answered) });
     send(ticket, &call, input);
-    if !poll(&is_answered) {
-        sleep(&is_answered);
-    }
-    postcard::from_bytes(&with(|channel| channel.inbox.redeem(ticket))).expect("the host's answer cannot be decoded")
+    // Only now, since sending may fault on a mapped file and sleep for it.
+    with(|channel| {
+        channel.pollers += 1;
+        channel.update_interrupt();
+    });
+    poll(&is_answered);
+    stop_polling(&is_answered);
+    let answer = with(|channel| channel.inbox.redeem(ticket));
+    postcard::from_bytes(&answer).expect("the host's answer cannot be decoded")
 }
 
 /// Takes the lock for one fragment at a time, so that a long write holds up nobody.
@@ -117,34 +124,39 @@ fn send(ticket: Ticket, mut call: &[u8], mut input: &[u8]) {
     }
 }
 
-/// Returns whether the answer has come, or else it is time to give the CPU to others.
-fn poll(is_answered: &AtomicU32) -> bool {
+/// Returns when the answer has come, or it is time to give the CPU to others.
+fn poll(is_answered: &AtomicU32) {
     let mut deadline = Instant::after(PATIENCE);
     while is_answered.load(Acquire) == 0 {
         if with(Channel::sort_next) {
             deadline = Instant::after(PATIENCE);
         } else if preemption::is_enabled() && (scheduler::has_ready_threads() || deadline.has_passed()) {
-            return false;
+            return;
         } else {
             scheduler::spin_until(|| is_answered.load(Relaxed) != 0);
         }
     }
-    true
 }
 
-fn sleep(is_answered: &AtomicU32) {
-    with(|channel| {
-        channel.sleepers += 1;
-        channel.port.set_interrupt(true);
+/// Sleeps if the answer has not come.
+fn stop_polling(is_answered: &AtomicU32) {
+    let sleeps = is_answered.load(Acquire) == 0;
+    let is_interrupt_on = with(|channel| {
+        channel.pollers -= 1;
+        channel.sleepers += usize::from(sleeps);
+        channel.update_interrupt()
     });
-    while with(Channel::sort_next) {}
-    while is_answered.load(Acquire) == 0 {
-        scheduler::wait(is_answered, 0, Instant::NEVER);
+    // What arrived while the interrupt was off raises none.
+    while is_interrupt_on && with(Channel::sort_next) {}
+    if sleeps {
+        while is_answered.load(Acquire) == 0 {
+            scheduler::wait(is_answered, 0, Instant::NEVER);
+        }
+        with(|channel| {
+            channel.sleepers -= 1;
+            channel.update_interrupt();
+        });
     }
-    with(|channel| {
-        channel.sleepers -= 1;
-        channel.port.set_interrupt(channel.sleepers > 0);
-    });
 }
 
 fn sort_for_sleepers(_: usize, _: Range<usize>) {
@@ -157,6 +169,13 @@ fn sort_for_sleepers(_: usize, _: Range<usize>) {
 }
 
 impl Channel {
+    /// Returns whether it is on.
+    fn update_interrupt(&mut self) -> bool {
+        let on = self.sleepers > 0 && self.pollers == 0;
+        self.port.set_interrupt(on);
+        on
+    }
+
     fn sort_next(&mut self) -> bool {
         self.port.receive(|bytes| self.inbox.sort(bytes))
     }

@@ -26,6 +26,8 @@ const LEAVING: Flags = Flags::BIT_11;
 
 /// In frames.
 const HEADROOM: usize = (2 << 20) / PAGE;
+/// New stacks leave this fraction of memory, so that threads that have started can grow theirs and the program go on.
+const KEPT_FROM_NEW_STACKS: usize = 16;
 /// What a promise in a directory entry sets aside: the pages and their table.
 const FRAMES_PER_TABLE: usize = LARGE_PAGE / PAGE + 1;
 /// How much one fault maps.
@@ -33,9 +35,14 @@ const PROMISED_STEP: usize = 256 << 10;
 const STACK_STEP: usize = 16 << 10;
 
 impl Memory {
+    /// The frames that are neither in lasting use nor promised.
+    pub fn spare_frames(&self) -> usize {
+        (self.frames.count() + self.cached).saturating_sub(self.promised)
+    }
+
     /// Checks that `count` more frames can be taken for good.
     pub(super) fn afford(&self, count: usize) -> Result<(), Exhausted> {
-        (self.promised + count + HEADROOM <= self.frames.count() + self.cached).then_some(()).ok_or(Exhausted)
+        (count + HEADROOM <= self.spare_frames()).then_some(()).ok_or(Exhausted)
     }
 
     /// Takes a frame that is not promised to anyone.
@@ -70,7 +77,7 @@ impl Memory {
         // The odd page keeps the stacks' tops from competing for one slot of the TLB.
         let start = self.stacks_end + STACK_GUARD + PAGE;
         let end = start.checked_add(size).filter(|&end| end <= STACKS.end).ok_or(Exhausted)?;
-        self.afford(resident / PAGE + 2)?;
+        self.afford(resident / PAGE + 2 + self.frames.total() / KEPT_FROM_NEW_STACKS)?;
         self.stacks_end = end;
         self.mark(start..end, STACK);
         for page in super::pages(end - resident..end) {

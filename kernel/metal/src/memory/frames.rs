@@ -13,16 +13,18 @@ pub struct Frames {
     /// Each frame starts with the link to the next.
     returned: Option<PhysFrame>,
     count: usize,
+    total: usize,
 }
 
 impl Frames {
     pub(super) const fn new() -> Self {
-        Self { fresh: [const { 0..0 }; MAX_REGIONS], fresh_are_zero: false, returned: None, count: 0 }
+        Self { fresh: [const { 0..0 }; MAX_REGIONS], fresh_are_zero: false, returned: None, count: 0, total: 0 }
     }
 
     pub(super) fn add(&mut self, region: Range<usize>) {
         if let Some(slot) = self.fresh.iter_mut().find(|slot| Range::is_empty(slot)) {
             self.count += region.len() / PAGE;
+            self.total += region.len() / PAGE;
             *slot = region;
         }
     }
@@ -30,6 +32,11 @@ impl Frames {
     /// From now on fresh frames are not cleared, so the host backs only those that the guest really touches.
     pub fn trust_fresh_frames(&mut self) {
         self.fresh_are_zero = true;
+    }
+
+    /// Used or not.
+    pub fn total(&self) -> usize {
+        self.total
     }
 
     pub(super) fn count(&self) -> usize {

@@ -138,7 +138,9 @@ pub(super) fn translate(queries: &Queries, unit: Unit) -> core::result::Result<C
         inline: vm().config.flags.inline,
         features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma },
     };
-    let compiled = hotplate_jit::compile(queries, task)?;
+    let compiled = hotplate_jit::compile(queries, task);
+    vm().statistics.lock().compile_time += platform().monotonic_time() - start;
+    let compiled = compiled?;
     if unpacked_size(&compiled.debug) > MAX_UNPACKED_SIZE {
         return Err(Bailout("its frames are too large to unpack"));
     }

@@ -43,8 +43,10 @@ natives! {
     }
 }
 
-/// The JDK's libraries whose native methods the VM has.
-const BUILT_IN_LIBRARIES: [&str; 5] = ["java", "jimage", "net", "nio", "zip"];
+/// The JDK's libraries whose native methods the VM has. Of `awt` it has only the set-up, which is enough for the
+/// classes that are otherwise pure Java.
+const BUILT_IN_LIBRARIES: &[&str] =
+    &["awt", "extnet", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "sctp", "zip"];
 
 /// Flags of `Lookup.defineClass`.
 const NESTMATE: i32 = 1;

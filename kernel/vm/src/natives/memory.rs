@@ -194,9 +194,30 @@ fn allocate(_: &mut Thread, _: Receiver, size: i64) -> i64 {
         if start.is_null() {
             return 0;
         }
+        if !leaves_reserve(layout.size()) {
+            allocator::dealloc(start, layout);
+            return 0;
+        }
         start.cast::<Layout>().write(layout);
         start.add(BLOCK_HEADER) as i64
     }
+}
+
+/// The VM's own allocations cannot fail, so a program's must leave room for them. Checks after each megabyte.
+fn leaves_reserve(allocated: usize) -> bool {
+    const RESERVE: usize = 4 << 20;
+    let unchecked = &vm().natives.unchecked_allocation;
+    if unchecked.fetch_add(allocated, Relaxed) + allocated < 1 << 20 {
+        return true;
+    }
+    let mut probe = Vec::<u8>::new();
+    let has_room = probe.try_reserve_exact(RESERVE).is_ok();
+    // An allocation that nothing uses may be optimized away.
+    core::hint::black_box(probe);
+    if has_room {
+        unchecked.store(0, Relaxed);
+    }
+    has_room
 }
 
 fn reallocate(t: &mut Thread, this: Receiver, block: i64, size: i64) -> i64 {

@@ -25,6 +25,7 @@ mod callers;
 mod io;
 mod layout;
 mod loaders;
+mod management;
 mod math;
 mod memory;
 mod method_handles;
@@ -36,6 +37,8 @@ mod processes;
 mod properties;
 mod references;
 mod reflect;
+mod signals;
+mod sockets;
 mod stack_traces;
 mod stack_walker;
 mod system;
@@ -45,6 +48,7 @@ pub use array_copy::array_copy;
 pub use binding::{NativeId, invoke};
 pub use object::clone_object;
 pub use reflect::{box_value, reflected_field, reflected_method, unbox};
+pub use signals::listen_for_signals;
 pub use stack_traces::stack_trace_elements;
 
 use binding::Table;
@@ -55,12 +59,17 @@ const TABLES: &[Table] = &[
     io::file_system::NATIVES,
     io::paths::NATIVES,
     io::channels::NATIVES,
+    io::pipes::NATIVES,
+    io::preferences::NATIVES,
     io::zip::NATIVES,
     array_copy::NATIVES,
     assertions::NATIVES,
     callers::NATIVES,
     layout::NATIVES,
     loaders::NATIVES,
+    management::memory::NATIVES,
+    management::runtime::NATIVES,
+    management::threads::NATIVES,
     math::NATIVES,
     memory::NATIVES,
     method_handles::NATIVES,
@@ -77,6 +86,8 @@ const TABLES: &[Table] = &[
     reflect::invocation::NATIVES,
     reflect::members::NATIVES,
     reflect::nesting::NATIVES,
+    signals::NATIVES,
+    sockets::NATIVES,
     stack_traces::NATIVES,
     stack_walker::NATIVES,
     system::NATIVES,
@@ -85,4 +96,10 @@ const TABLES: &[Table] = &[
 
 /// What natives keep between calls.
 #[derive(Default)]
-pub struct NativeState {}
+pub struct NativeState {
+    channel_users: io::pipes::ChannelUsers,
+    memory_beans: management::memory::MemoryBeans,
+    signal_handlers: signals::Handlers,
+    /// The bytes that `Unsafe` has allocated since it last checked the kernel heap's reserve.
+    unchecked_allocation: core::sync::atomic::AtomicUsize,
+}

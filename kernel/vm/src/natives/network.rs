@@ -1,6 +1,6 @@
 //! Addresses and host names on a machine with no network: it has no interface, and knows only itself by name.
 
-use super::system::nothing_to_do;
+use super::{sockets::{NO_NETWORK, refuse_socket, unavailable}, system::nothing_to_do};
 use crate::prelude::*;
 use core::net::Ipv4Addr;
 
@@ -15,12 +15,25 @@ natives! {
         "init" => nothing_to_do,
     }
     "java/net/InetAddressImplFactory" {
-        "isIPv6Supported" => |_: &mut Thread| false,
+        "isIPv6Supported" => unavailable,
     }
     "java/net/Inet4AddressImpl" {
         "getLocalHostName" => |t: &mut Thread| t.new_string(OWN_NAME),
         "lookupAllHostAddr" => addresses_of,
         "getHostByAddr" => name_of,
+        "isReachable0" => refuse_socket,
+    }
+    "sun/net/spi/DefaultProxySelector" {
+        // Whether the system has proxy settings.
+        "init" => unavailable,
+    }
+    "sun/net/dns/ResolverConfigurationImpl" {
+        "fallbackDomain0" => |_: &mut Thread| Value::NULL,
+    }
+    // For -1 the library takes Linux's usual range of ephemeral ports.
+    "sun/net/PortConfig" {
+        "getLower0" => |_: &mut Thread| -1,
+        "getUpper0" => |_: &mut Thread| -1,
     }
     "java/net/NetworkInterface" {
         "init" => nothing_to_do,
@@ -28,7 +41,7 @@ natives! {
         "getByName0" => no_interface,
         "getByIndex0" => no_interface,
         "getByInetAddress0" => no_interface,
-        "boundInetAddress0" => |_: &mut Thread| false,
+        "boundInetAddress0" => unavailable,
     }
 }
 
@@ -42,7 +55,7 @@ fn no_interface(_: &mut Thread) -> Option<Obj> {
 fn addresses_of(t: &mut Thread, _: Obj, name: Obj) -> Result<Obj> {
     let text = name.to_text(t);
     if !text.eq_ignore_ascii_case(OWN_NAME) {
-        return Err(t.throw(UNKNOWN_HOST, format_args!("{text}: Name or service not known")));
+        return Err(t.throw(UNKNOWN_HOST, format_args!("{text}: {NO_NETWORK}")));
     }
     let class = t.boot_class("java/net/InetAddress")?;
     t.new_object_array(class, [Ipv4Addr::LOCALHOST.to_bits() as i32], |t, address| {

@@ -2,7 +2,6 @@
 
 use super::system::nothing_to_do;
 use crate::prelude::*;
-use hotplate_protocol::Errno;
 
 natives! {
     "java/lang/ProcessImpl" {
@@ -22,13 +21,12 @@ natives! {
     }
 }
 
-const OWN_ID: i64 = 1;
+pub(super) const OWN_ID: i64 = 1;
 const NO_PROCESS: i64 = -1;
 const START_TIME_UNKNOWN: i64 = 0;
 
 fn refuse_to_start(t: &mut Thread) -> Result<()> {
-    let error = Errno::ENOSYS;
-    Err(t.throw("java/io/IOException", format_args!("error={}, {error}", error.0)))
+    Err(t.throw("java/io/IOException", "Hotplate has no child processes"))
 }
 
 /// The children of `parent`, or all processes if that is zero. Returns how many there are.

@@ -34,13 +34,15 @@ fn vm_properties(t: &mut Thread) -> Result<Obj> {
     ];
     let defaults = [
         ("java.vm.info", mode),
+        ("java.awt.headless", "true"),
         ("java.home", &config.java_home),
         ("java.library.path", &libraries),
         ("sun.boot.library.path", &libraries),
         // As much as the Java heap may have.
         ("sun.nio.MaxDirectMemorySize", "-1"),
     ];
-    let properties = defaults.into_iter().chain(borrowed(&config.properties)).chain(fixed);
+    let compiler = (config.mode != ExecutionMode::Interpreted).then_some(("sun.management.compiler", "Hotplate JIT"));
+    let properties = defaults.into_iter().chain(compiler).chain(borrowed(&config.properties)).chain(fixed);
     let texts: Vec<&str> = properties.flat_map(|(name, value)| [name, value]).collect();
     t.new_object_array(vm().universe.known().string, texts, Thread::new_string)
 }

@@ -2,6 +2,7 @@
 
 use super::memory::new_direct_buffer;
 use crate::{gc, prelude::*};
+use hotplate_protocol::{Figure, Reply, Request};
 
 natives! {
     "java/lang/System" {
@@ -34,6 +35,11 @@ natives! {
     "jdk/internal/misc/VM" {
         "initialize" => nothing_to_do,
         "getNanoTimeAdjustment" => nanoseconds_since,
+        "getRuntimeArguments" => vm_arguments,
+        "getuid" => |t: &mut Thread| host_figure(t, Figure::User),
+        "geteuid" => |t: &mut Thread| host_figure(t, Figure::EffectiveUser),
+        "getgid" => |t: &mut Thread| host_figure(t, Figure::Group),
+        "getegid" => |t: &mut Thread| host_figure(t, Figure::EffectiveGroup),
     }
     // There is no archive of shared class data, and none is being written.
     "jdk/internal/misc/CDS" {
@@ -43,10 +49,6 @@ natives! {
         "initializeFromArchive" => nothing_to_do,
         "getRandomSeedForDumping" => |_: &mut Thread| 0_i64,
     }
-    "jdk/internal/misc/Signal" {
-        "findSignal0" => signal_number,
-        "handle0" => |_: &mut Thread| SIGNAL_IS_RESERVED,
-    }
     "jdk/internal/perf/Perf" {
         "createLong" => create_counter,
         "highResCounter" => |_: &mut Thread| (platform().monotonic_time() - vm().started).as_nanos() as i64,
@@ -55,12 +57,6 @@ natives! {
 }
 
 const NANOSECONDS_PER_SECOND: i64 = 1_000_000_000;
-
-/// Linux's, from 1.
-const SIGNALS: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP \
-                       TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
-/// No signal reaches the program, so every handler is refused.
-const SIGNAL_IS_RESERVED: i64 = -1;
 
 /// For a native that only tells the VM of something that it has no use for.
 pub(super) fn nothing_to_do(_: &mut Thread) {}
@@ -84,6 +80,15 @@ fn environment(t: &mut Thread) -> Result<Obj> {
     t.new_object_array(vm().universe.primitive_array(JavaType::Byte), texts, |t, text| t.new_primitive_array(text))
 }
 
+pub(super) fn vm_arguments(t: &mut Thread) -> Result<Obj> {
+    t.new_object_array(vm().universe.known().string, &vm().config.vm_arguments, |t, option| t.new_string(option))
+}
+
+pub(super) fn host_figure(t: &mut Thread, figure: Figure) -> Result<i64> {
+    let reply = t.blocked(|| platform().ask(&Request::Figure(figure))).and_then(Reply::number);
+    reply.map(|number| number as i64).map_err(|errno| t.throw(throws::INTERNAL_ERROR, errno))
+}
+
 fn time_zone(t: &mut Thread) -> Result<Option<Obj>> {
     vm().config.time_zone.as_ref().map(|zone| t.new_string(zone)).transpose()
 }
@@ -97,11 +102,6 @@ fn nanoseconds_since(_: &mut Thread, origin_seconds: i64) -> i64 {
         }
         _ => -1,
     }
-}
-
-fn signal_number(t: &mut Thread, name: Obj) -> i32 {
-    let name = name.to_text(t);
-    SIGNALS.split(' ').position(|signal| signal == name).map_or(-1, |index| index as i32 + 1)
 }
 
 /// The library counts in these, and no tool outside reads them.

@@ -3,7 +3,7 @@
 use crate::{
     exception,
     prelude::*,
-    thread::{self, Signal},
+    thread::{self, Signal, Status},
 };
 use core::time::Duration;
 
@@ -17,6 +17,10 @@ natives! {
         "holdsLock" => |t: &mut Thread, object: Obj| t.holds_lock(object),
         "getThreads" => all_threads,
         "dumpThreads" => dump_threads,
+        "stop0" => stop,
+        "suspend0" => suspend,
+        // No thread is ever suspended.
+        "resume0" => |_: &mut Thread| (),
         // The scheduler has no priorities and no names, and only Windows has an interrupt event.
         "setPriority0" => |_: &mut Thread| (),
         "setNativeName" => |_: &mut Thread| (),
@@ -60,6 +64,24 @@ fn interrupt(t: &mut Thread, this: Obj) {
     }
 }
 
+/// Compiled code has no place where an exception from another thread could arrive.
+fn stop(t: &mut Thread, this: Obj, exception: Obj) -> Result<()> {
+    if t.java_thread().is_some_and(|current| current.is(t, this)) {
+        return Err(t.throw_object(exception));
+    }
+    if this.get(t, vm().universe.known().thread_status) == Status::Terminated as i32 {
+        return Ok(());
+    }
+    Err(t.throw(throws::UNSUPPORTED_OPERATION, "Hotplate cannot stop another thread; interrupt it"))
+}
+
+fn suspend(t: &mut Thread, this: Obj) -> Result<()> {
+    match Signal::of(t, this) {
+        Some(_) => Err(t.throw(throws::UNSUPPORTED_OPERATION, "Hotplate cannot suspend a thread")),
+        None => Ok(()),
+    }
+}
+
 /// `time` is milliseconds since 1970 if it is absolute; otherwise nanoseconds from now, or zero for no limit.
 fn park(t: &mut Thread, _unsafe: Obj, is_absolute: bool, time: i64) {
     t.park(match (is_absolute, time.max(0) as u64) {
@@ -74,7 +96,7 @@ fn unpark(t: &mut Thread, _unsafe: Obj, thread: Option<Obj>) {
     }
 }
 
-fn all_threads(t: &mut Thread) -> Result<Obj> {
+pub(super) fn all_threads(t: &mut Thread) -> Result<Obj> {
     let class = t.boot_class("java/lang/Thread")?;
     t.new_object_array(class, vm().threads.objects(t), |_, thread| Ok(thread))
 }

@@ -134,6 +134,7 @@ impl Thread {
             });
         }
         safepoints.gather(self, &asked, &mut summary);
+        crate::compiled::settle_inline_caches(&Safepoint(PhantomData));
         let result = operation(self, &Safepoint(PhantomData));
 
         // SAFETY: no thread is kept.

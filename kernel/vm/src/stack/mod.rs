@@ -144,6 +144,22 @@ impl Thread {
         iter::successors(Frame::at(self.anchor.get()), |frame| Frame::at(frame.caller_anchor()))
     }
 
+    /// The objects that its frames have locked, innermost first, each with the depth of its activation.
+    pub fn locked_objects(&self, t: &Self) -> Vec<(Obj, usize)> {
+        let by_activation = self.frames().flat_map(|frame| match frame.kind() {
+            FrameKind::Interpreted(frame) => {
+                alloc::vec![(0..frame.lock_count()).map(|index| frame.locked_object(index).oop(t)).collect::<Vec<_>>()]
+            }
+            FrameKind::Compiled(frame) => {
+                let read = |&location| hotplate_heap::Oop(frame.read(location) as u32);
+                frame.scopes().map(|scope| scope.monitors.iter().map(read).collect()).collect()
+            }
+            FrameKind::Entry | FrameKind::Stub => Vec::new(),
+        });
+        let at_depth = |(depth, oops): (usize, Vec<_>)| oops.into_iter().rev().filter_map(move |oop| Some((t.handle(oop)?, depth)));
+        by_activation.enumerate().flat_map(at_depth).collect()
+    }
+
     /// Innermost first. A native method that asks sees itself first.
     pub fn java_frames(&self) -> impl Iterator<Item = JavaFrame> + use<> {
         self.frames().flat_map(Frame::java_frames)

@@ -139,6 +139,7 @@ pub fn spawn_with(t: &mut Thread, object: Obj, body: impl FnOnce(&mut Thread) + 
         if is_user {
             vm().threads.user_ended();
         }
+        vm().statistics.lock().live_threads -= 1;
         object.set(t, status, Status::New as i32);
         object.set(t, vm().universe.known().thread_signal, 0);
         let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
@@ -178,6 +179,7 @@ fn run_java_thread(t: &mut Thread) {
 impl Thread {
     /// Ties this thread to its `java.lang.Thread`, which is alive from now on.
     pub fn adopt(&self, running: &Self, object: Obj) {
+        vm().statistics.lock().note_thread_start();
         self.object.set(running, Some(object));
         object.set(running, vm().universe.known().thread_signal, address_of(self.signal).into());
     }
@@ -207,6 +209,7 @@ impl Thread {
             self.catch(thrown);
         }
         let announce = |t: &mut Self| {
+            vm().statistics.lock().live_threads -= 1;
             t.set_status(Status::Terminated);
             object.set(t, vm().universe.known().thread_signal, 0);
             t.notify(object, true)

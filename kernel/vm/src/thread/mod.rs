@@ -52,6 +52,7 @@ pub struct Thread {
     /// The classes whose supertypes this thread is loading, to notice a cycle.
     pub defining: Vec<(LoaderRef, &'static [u8])>,
     pub transfers: Transfers,
+    pub waits: monitor::Waits,
     /// The collector changes the cells above while this thread holds `&mut` to itself.
     _shared: PhantomPinned,
 }
@@ -84,6 +85,7 @@ impl Thread {
             signal,
             defining: Vec::new(),
             transfers: Transfers::default(),
+            waits: monitor::Waits::default(),
             _shared: PhantomPinned,
         }
     }

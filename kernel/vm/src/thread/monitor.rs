@@ -69,6 +69,8 @@ impl Monitor {
             return;
         }
         self.users.fetch_add(1, Relaxed);
+        t.waits.monitor = address_of(self);
+        t.waits.times_blocked += 1;
         t.set_status(Status::Blocked);
         t.blocked(|| {
             // Having slept, this thread cannot know that it was the only one, so it passes the flag on.
@@ -79,6 +81,7 @@ impl Monitor {
             }
         });
         t.set_status(Status::Runnable);
+        t.waits.monitor = 0;
         self.users.fetch_sub(1, Relaxed);
     }
 
@@ -87,6 +90,15 @@ impl Monitor {
             platform().wake(&self.owner, 1);
         }
     }
+}
+
+/// What a thread dump says of a thread's waiting.
+#[derive(Default)]
+pub struct Waits {
+    /// The address of the monitor that it is entering or waiting on, or zero.
+    monitor: u32,
+    pub times_blocked: u64,
+    pub times_waited: u64,
 }
 
 #[derive(Default)]
@@ -215,6 +227,14 @@ impl Thread {
         }
     }
 
+    /// The object that this thread is entering or waiting on, and the `java.lang.Thread` that owns it.
+    pub fn awaited_monitor(&self, t: &Self, stopped: &Safepoint) -> Option<(Obj, Option<Obj>)> {
+        // SAFETY: a monitor is not freed while a thread uses it.
+        let monitor = (self.waits.monitor != 0).then(|| unsafe { at_address::<Monitor>(self.waits.monitor) })?;
+        let owner = stopped.threads().find(|&other| !ptr::eq(other, self) && monitor.is_owned_by(other));
+        Some((monitor.object.get(t)?, owner.and_then(|owner| owner.object.get(t))))
+    }
+
     pub fn throw_not_owner(&mut self) -> Thrown {
         self.throw(throws::ILLEGAL_MONITOR_STATE, "current thread is not owner")
     }
@@ -230,7 +250,9 @@ impl Thread {
         let recursions = monitor.recursions.swap(0, Relaxed);
         monitor.release();
         let status = if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting };
+        self.waits.monitor = address_of(monitor);
         self.wait_until(status, timeout, |signal| signal.notified.load(SeqCst));
+        self.waits.monitor = 0;
         monitor.acquire(self);
         monitor.recursions.store(recursions, Relaxed);
         monitor.users.fetch_sub(1, Relaxed);

@@ -92,6 +92,7 @@ impl Thread {
     pub(super) fn wait_until(&mut self, status: Status, timeout: Option<Duration>, is_done: impl Fn(&Signal) -> bool) {
         let signal = self.signal;
         let deadline = timeout.map(|timeout| platform().monotonic_time().saturating_add(timeout));
+        self.waits.times_waited += 1;
         self.set_status(status);
         loop {
             let seen = signal.events.load(SeqCst);

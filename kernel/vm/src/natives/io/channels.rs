@@ -1,6 +1,6 @@
 //! `FileChannel` and mapped buffers.
 
-use super::{IO_EXCEPTION, OrThrow, ask, close, copy, exchange, fd_of, native_bytes};
+use super::{IO_EXCEPTION, OrThrow, ask, close, copy, fd_of, native_bytes, pipes::interruptibly};
 use crate::prelude::*;
 use core::{sync::atomic::AtomicU32, time::Duration};
 use hotplate_platform::{FileMapping, layout::PAGE};
@@ -49,16 +49,12 @@ natives! {
         "setfdVal" => |t: &mut Thread, file: Obj, fd: i32| file.set(t, "fd", fd),
         "iovMax" => |_: &mut Thread| MAX_VECTORS,
     }
-    // No signal can break into a request to the host. The library takes -1 to mean so, and waits for the request.
-    "sun/nio/ch/NativeThread" {
-        "init" => |_: &mut Thread| (),
-        "current" => |_: &mut Thread| -1i64,
-        "supportPendingSignals0" => |_: &mut Thread| false,
-    }
 }
 
 const DONE: i32 = 0;
 const END_OF_FILE: i32 = -1;
+const UNAVAILABLE: i32 = -2;
+const INTERRUPTED: i32 = -3;
 /// As an offset: the file's own position.
 const POSITION: i64 = -1;
 const MAX_VECTORS: i32 = 1024;
@@ -71,41 +67,56 @@ struct Vector {
     length: i64,
 }
 
+/// Returns the count, or why the request did not wait.
+fn move_bytes(t: &mut Thread, fd: Fd, request: Request, input: &[u8], output: &mut [u8]) -> Result<i32> {
+    match interruptibly(t, fd, || platform().call(&request, input, output)).and_then(Reply::number) {
+        Err(Errno::EAGAIN) => Ok(UNAVAILABLE),
+        Err(Errno::EINTR) => Ok(INTERRUPTED),
+        count => Ok(count.or_io_exception(t)? as i32),
+    }
+}
+
 fn read(t: &mut Thread, file: Obj, address: i64, length: i32, offset: i64) -> Result<i32> {
-    let request = Request::Read { fd: fd_of(t, file), offset: offset.try_into().ok() };
+    let fd = fd_of(t, file);
     // SAFETY: the library passes a direct buffer, and keeps it reachable.
-    let count = exchange(t, request, &[], unsafe { native_bytes(address, length as usize) }).or_io_exception(t)?;
-    Ok(if count == 0 { END_OF_FILE } else { count as i32 })
+    let buffer = unsafe { native_bytes(address, length as usize) };
+    let count = move_bytes(t, fd, Request::Read { fd, offset: offset.try_into().ok() }, &[], buffer)?;
+    Ok(if count == 0 { END_OF_FILE } else { count })
 }
 
 fn write(t: &mut Thread, file: Obj, address: i64, length: i32, offset: i64) -> Result<i32> {
-    let request = Request::Write { fd: fd_of(t, file), offset: offset.try_into().ok() };
+    let fd = fd_of(t, file);
     // SAFETY: the library passes a direct buffer, and keeps it reachable.
     let bytes = unsafe { native_bytes(address, length as usize) };
-    Ok(exchange(t, request, bytes, &mut []).or_io_exception(t)? as i32)
+    move_bytes(t, fd, Request::Write { fd, offset: offset.try_into().ok() }, bytes, &mut [])
 }
 
-/// Moves the bytes of each vector in turn, until one falls short.
-fn each_vector(address: i64, count: i32, mut transfer: impl FnMut(i64, i32) -> Result<i32>) -> Result<i64> {
+/// Moves the bytes of each vector in turn, until one falls short. `transfer` is also given the count so far.
+fn each_vector(address: i64, count: i32, mut transfer: impl FnMut(&Vector, i64) -> Result<i32>) -> Result<i64> {
     let mut total = 0;
     // SAFETY: the library passes its thread's own array of vectors.
     for vector in unsafe { core::slice::from_raw_parts(address as *const Vector, count as usize) } {
-        let moved = i64::from(transfer(vector.address, vector.length as i32)?.max(0));
-        total += moved;
-        if moved < vector.length {
-            break;
+        match i64::from(transfer(vector, total)?) {
+            status @ ..0 => return Ok(if total == 0 { status } else { total }),
+            moved if moved < vector.length => return Ok(total + moved),
+            moved => total += moved,
         }
     }
     Ok(total)
 }
 
+/// Once it has some bytes, it waits for no more.
 fn read_scattered(t: &mut Thread, file: Obj, vectors: i64, count: i32) -> Result<i64> {
-    let total = each_vector(vectors, count, |address, length| read(t, file, address, length, POSITION))?;
-    Ok(if total == 0 { END_OF_FILE.into() } else { total })
+    each_vector(vectors, count, |vector, total| {
+        if total > 0 && ask(t, Request::Available { fd: fd_of(t, file) }).and_then(Reply::number) == Ok(0) {
+            return Ok(UNAVAILABLE);
+        }
+        read(t, file, vector.address, vector.length as i32, POSITION)
+    })
 }
 
 fn write_gathered(t: &mut Thread, file: Obj, vectors: i64, count: i32) -> Result<i64> {
-    each_vector(vectors, count, |address, length| write(t, file, address, length, POSITION))
+    each_vector(vectors, count, |vector, _| write(t, file, vector.address, vector.length as i32, POSITION))
 }
 
 fn transfer(t: &mut Thread, _this: Obj, from: Obj, offset: i64, count: i64, to: Obj) -> Result<i64> {
@@ -150,12 +161,12 @@ fn lock_request(fd: Fd, kind: LockKind, start: i64, length: i64) -> Request {
 /// The library retries an interrupted attempt while the channel is open. Waiting that way keeps `lock` interruptible.
 fn lock(t: &mut Thread, file: Obj, blocking: bool, start: i64, length: i64, shared: bool) -> Result<i32> {
     const NO_LOCK: i32 = -1;
-    const INTERRUPTED: i32 = 2;
+    const TRY_AGAIN: i32 = 2;
     let kind = if shared { LockKind::Shared } else { LockKind::Exclusive };
     match ask(t, lock_request(fd_of(t, file), kind, start, length)) {
         Err(Errno::EAGAIN) if blocking => {
             t.blocked(|| platform().wait(&AtomicU32::new(0), 0, Some(LOCK_RETRY)));
-            Ok(INTERRUPTED)
+            Ok(TRY_AGAIN)
         }
         Err(Errno::EAGAIN) => Ok(NO_LOCK),
         locked => locked.map(|_| DONE).or_io_exception(t),

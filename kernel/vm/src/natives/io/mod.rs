@@ -6,6 +6,8 @@
 pub mod channels;
 pub mod file_system;
 pub mod paths;
+pub mod pipes;
+pub mod preferences;
 pub mod streams;
 pub mod zip;
 
@@ -27,7 +29,13 @@ fn exchange(t: &mut Thread, request: Request, input: &[u8], output: &mut [u8]) -
     if let Request::Write { fd: Fd::STDOUT, .. } = request {
         vm().output_line.note(input);
     }
-    Ok(t.blocked(|| platform().call(&request, input, output))?.number()? as usize)
+    loop {
+        match t.blocked(|| platform().call(&request, input, output)) {
+            // The interrupt was meant for a channel on the same file.
+            Err(Errno::EINTR) => {}
+            reply => return Ok(reply?.number()? as usize),
+        }
+    }
 }
 
 fn open(t: &mut Thread, path: Vec<u8>, flags: i32, mode: u32) -> HostResult<Fd> {

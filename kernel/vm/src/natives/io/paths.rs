@@ -102,7 +102,7 @@ const END: i32 = -1;
 const NO_ID: i32 = -1;
 
 /// A `long` parameter that is the address of a C string.
-struct CString(Vec<u8>);
+pub(super) struct CString(pub Vec<u8>);
 
 impl Parameter for CString {
     unsafe fn from_word(_: &mut Thread, word: u64) -> Result<Self> {
