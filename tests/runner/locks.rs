@@ -3,6 +3,7 @@
 use std::{io::Read, path::Path, process::Stdio};
 
 use anyhow::{Context, Result};
+use hotplate_harness::Transcript;
 use libtest_mimic::Trial;
 
 use crate::{
@@ -28,5 +29,5 @@ fn check(vm: Vm, folder: &Path) -> Result<()> {
     let outcome = Outcome::of(&mut locker(vm, "wait")?)?;
     std::fs::write(folder.join("waiting"), "")?;
     holder.wait()?;
-    outcome.check(0, EXPECTED)
+    outcome.check(0, &Transcript { output: EXPECTED.into(), errors: vec![] })
 }

@@ -22,6 +22,16 @@ fn trial(name: String, body: impl FnOnce(&std::path::Path) -> anyhow::Result<()>
 }
 
 fn main() -> anyhow::Result<()> {
-    let trials = [programs::trials()?, command_line::trials(), harness::trials(), signals::trials(), locks::trials(), qemu::trials()].into_iter().flatten().collect();
+    let trials = [
+        programs::trials()?,
+        command_line::trials(),
+        harness::trials(),
+        signals::trials(),
+        locks::trials(),
+        qemu::trials(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }

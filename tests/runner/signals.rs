@@ -29,13 +29,17 @@ const APART: Duration = Duration::from_millis(400);
 
 pub fn trials() -> Vec<Trial> {
     let machines = [Vm::Java, Vm::Hosted, Vm::TwoCpus].into_iter();
-    let cases = machines.flat_map(|vm| CASES.into_iter().chain((vm != Vm::Java).then_some(HANGING_HOOK)).map(move |case| (vm, case)));
-    cases.map(|(vm, case)| trial(format!("{}::signal::{}", vm.name(), case.0), move |folder| check(vm, case, folder))).collect()
+    let cases = machines
+        .flat_map(|vm| CASES.into_iter().chain((vm != Vm::Java).then_some(HANGING_HOOK)).map(move |case| (vm, case)));
+    cases
+        .map(|(vm, case)| trial(format!("{}::signal::{}", vm.name(), case.0), move |folder| check(vm, case, folder)))
+        .collect()
 }
 
 fn check(vm: Vm, (_, argument, exchanges, status): Case, folder: &Path) -> Result<()> {
     let mut command = vm.command(folder)?;
-    let mut child = command.arg("-cp").arg(workspace::classes()?).args(["Hooked", argument]).stdout(Stdio::piped()).spawn()?;
+    let mut child =
+        command.arg("-cp").arg(workspace::classes()?).args(["Hooked", argument]).stdout(Stdio::piped()).spawn()?;
     let mut lines = BufReader::new(child.stdout.take().context("no output")?).lines();
     let mut expect = |expected: &str| {
         let line = lines.next().transpose()?.unwrap_or_default();

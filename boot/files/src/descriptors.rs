@@ -31,7 +31,7 @@ impl Descriptors {
 
     pub fn empty_standard_input(&self) -> io::Result<()> {
         let file = std::fs::File::open("/dev/null")?;
-        let empty = OpenFile { file, path: STANDARD_STREAMS[0].into(), visibility: Visibility::Device };
+        let empty = OpenFile::new(file.into(), STANDARD_STREAMS[0].into(), Visibility::Device);
         self.0.lock().unwrap().files[0] = Some(Arc::new(empty));
         Ok(())
     }

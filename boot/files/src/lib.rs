@@ -21,9 +21,17 @@ use hotplate_protocol::{ConsoleInput, Errno, Fd, Host, Program, Reply, Request, 
 use open_file::OpenFile;
 use serde::{Deserialize, Serialize};
 use signals::Signals;
-use std::{ffi::OsString, fs::File, io::{self, Write}, os::fd::AsFd, path::PathBuf, sync::{Arc, Mutex}, time::Duration};
-use view::Visibility;
+use std::{
+    ffi::OsString,
+    fs::File,
+    io::{self, Write},
+    os::fd::AsFd,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 use terminal::RawMode;
+use view::Visibility;
 use walk::{Links, Tree};
 
 /// What the launcher hands to the Linux twin, which serves its own files.
@@ -51,7 +59,14 @@ impl Files {
     pub fn new(view: View) -> io::Result<Self> {
         system::raise_descriptor_limit();
         let descriptors = Descriptors::with_standard_streams()?;
-        Ok(Self { tree: Tree::new(view)?, log: descriptors.get(Fd::STDERR)?, descriptors, recording: None, raw_mode: Mutex::default(), signals: Signals::default() })
+        Ok(Self {
+            tree: Tree::new(view)?,
+            log: descriptors.get(Fd::STDERR)?,
+            descriptors,
+            recording: None,
+            raw_mode: Mutex::default(),
+            signals: Signals::default(),
+        })
     }
 
     /// Appends the VM's events to an existing file, which need not be in the view.

@@ -75,7 +75,9 @@ impl OpenFile {
                 None => rustix::io::write(self, &input[written..]),
             });
             match attempt {
-                Err(error) if written > 0 && matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => break,
+                Err(error) if written > 0 && matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+                    break;
+                }
                 count => written += count?,
             }
         }

@@ -1,10 +1,6 @@
 //! Pipes and directory watchers, and waiting for any stream in a way that the guest can interrupt.
 
-use crate::{
-    fail,
-    open_file::OpenFile,
-    view::Visibility,
-};
+use crate::{fail, open_file::OpenFile, view::Visibility};
 use hotplate_protocol::Errno;
 use rustix::{
     event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd},

@@ -47,7 +47,8 @@ pub fn write(path: &Path, contents: &[u8], mode: u32) -> Result<()> {
 /// Deletes all but the newest `keep` files of a section. A file that cannot be deleted only costs space.
 pub fn prune(folder: &Path, keep: usize) {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    let mut files: Vec<_> =
+        entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
     files.sort();
     for (_, path) in files.iter().rev().skip(keep) {
         let _ = fs::remove_file(path);

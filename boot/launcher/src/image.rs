@@ -3,11 +3,18 @@
 //! An image's name is a digest of all that shaped it, and its last bytes are a digest of the rest. A run of its own
 //! makes it, with none of the user's files in view.
 
-use crate::{cache, jdk::Jdk, source::{self, Source}};
+use crate::{
+    cache,
+    jdk::Jdk,
+    source::{self, Source},
+};
 use anyhow::{Context, Result, bail, ensure};
 use hotplate_files::View;
 use hotplate_protocol::{BootImage, LogTag, Program, VmConfig};
-use std::{fs, path::{Path, PathBuf}};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 use xxhash_rust::xxh3::xxh3_128;
 
 const WARM_UP: &str = include_str!("WarmUp.java");
@@ -19,8 +26,15 @@ const LIBRARY_PREFIXES: [&str; 11] =
 /// Of those, the VM sets these again after a restore, as it does all other names.
 const SET_AGAIN: [&str; 3] = ["java.class.path", "sun.java.command", "user.dir"];
 /// And these shape an image of their own. With any other, the library starts from the beginning.
-const IN_KEY: [&str; 7] =
-    ["sun.java.launcher", "file.encoding", "user.language", "user.country", "user.timezone", "java.awt.headless", "java.io.tmpdir"];
+const IN_KEY: [&str; 7] = [
+    "sun.java.launcher",
+    "file.encoding",
+    "user.language",
+    "user.country",
+    "user.timezone",
+    "java.awt.headless",
+    "java.io.tmpdir",
+];
 
 /// `-Xshare`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -60,17 +74,24 @@ impl Wanted<'_> {
     /// The user's configuration, less all that is applied after a restore.
     fn saving_config(&self) -> Result<VmConfig> {
         let user = self.config;
-        ensure!(!user.log.iter().any(|tag| matches!(tag, LogTag::Class | LogTag::CodeCache)), "the log would miss the start");
+        ensure!(
+            !user.log.iter().any(|tag| matches!(tag, LogTag::Class | LogTag::CodeCache)),
+            "the log would miss the start"
+        );
         let mut properties = Vec::new();
         for (name, value) in &user.properties {
             match name.as_str() {
                 name if IN_KEY.contains(&name) => properties.push((name.to_owned(), value.clone())),
-                name if SET_AGAIN.contains(&name) || !LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => {}
+                name if SET_AGAIN.contains(&name)
+                    || !LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => {}
                 name => bail!("the property {name} may change how the class library starts"),
             }
         }
         let mut platform_properties = user.platform_properties.clone();
-        platform_properties.iter_mut().filter(|(name, _)| name == "user.dir").for_each(|(_, value)| *value = "/".into());
+        platform_properties
+            .iter_mut()
+            .filter(|(name, _)| name == "user.dir")
+            .for_each(|(_, value)| *value = "/".into());
         Ok(VmConfig {
             program: Program::default(),
             arguments: Vec::new(),
@@ -87,7 +108,12 @@ impl Wanted<'_> {
         })
     }
 
-    fn make(&self, config: VmConfig, folder: &Path, run: impl FnOnce(VmConfig, View) -> Result<i32>) -> Result<Vec<u8>> {
+    fn make(
+        &self,
+        config: VmConfig,
+        folder: &Path,
+        run: impl FnOnce(VmConfig, View) -> Result<i32>,
+    ) -> Result<Vec<u8>> {
         let work = tempfile::tempdir_in(folder).context("cannot write to the cache")?;
         let (source, image) = (work.path().join("WarmUp.java"), work.path().join("image"));
         fs::write(&source, WARM_UP)?;
@@ -98,7 +124,8 @@ impl Wanted<'_> {
         view.share_class_path_entry(&classes);
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
         let warm_up = ["WarmUp.class", "WarmUp$Pair.class"].map(|name| text(classes.join(name))).into();
-        let status = run(VmConfig { boot_image: BootImage::Save { path: text(image.clone()), warm_up }, ..config }, view)?;
+        let status =
+            run(VmConfig { boot_image: BootImage::Save { path: text(image.clone()), warm_up }, ..config }, view)?;
         ensure!(status == 0, "the run that saves it ended with status {status}");
         Ok(fs::read(image)?)
     }

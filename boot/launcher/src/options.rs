@@ -8,8 +8,8 @@ use hotplate_protocol::{ConsoleInput, ExecutionMode, FlagSlot, Flags, LogTag, Sa
 use std::{
     collections::VecDeque,
     ffi::{OsStr, OsString},
-    os::unix::ffi::{OsStrExt, OsStringExt},
     io::IsTerminal,
+    os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
     time::Duration,
 };

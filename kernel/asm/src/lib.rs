@@ -31,7 +31,9 @@ mod poll;
 
 pub use assembler::{Assembler, Label};
 pub use condition::Cond;
-pub use operand::{Mem, Operand, Precision, Reg, Size, Xmm, absolute, indexed, mem, registers::*, scaled, sign_extended};
+pub use operand::{
+    Mem, Operand, Precision, Reg, Size, Xmm, absolute, indexed, mem, registers::*, scaled, sign_extended,
+};
 pub use poll::{POLL_SCRATCH, PollForm, RETURN_POLL_SCRATCH};
 
 pub mod prelude {

@@ -51,7 +51,8 @@ struct Keyboard {
 }
 
 fn cursor_key(letter: char) -> Option<Key> {
-    let keys = [('A', Key::Up), ('B', Key::Down), ('C', Key::Right), ('D', Key::Left), ('H', Key::Home), ('F', Key::End)];
+    let keys =
+        [('A', Key::Up), ('B', Key::Down), ('C', Key::Right), ('D', Key::Left), ('H', Key::Home), ('F', Key::End)];
     keys.into_iter().find_map(|(name, key)| (name == letter).then_some(key))
 }
 
@@ -116,7 +117,12 @@ pub struct Editor {
 impl Editor {
     /// Takes one byte from the terminal, and adds the answer to `screen`. `complete` gets the line before the word
     /// at the cursor, and that word; it returns whole words, of which those that do not fit are ignored.
-    pub fn feed(&mut self, byte: u8, screen: &mut String, complete: &mut dyn FnMut(&str, &str) -> Vec<String>) -> Option<Event> {
+    pub fn feed(
+        &mut self,
+        byte: u8,
+        screen: &mut String,
+        complete: &mut dyn FnMut(&str, &str) -> Vec<String>,
+    ) -> Option<Event> {
         if byte.is_ascii_control() && byte != 0x7f {
             // A control key works even after a stray escape, which may have begun a sequence without an end.
             self.parser = vte::Parser::new();
@@ -248,7 +254,10 @@ mod tests {
 
     #[test]
     fn plain_typing_is_echoed_as_it_is() {
-        assert_eq!(type_in("gé\r\nb\n\x04".as_bytes()), (["gé", "b", "END"].map(String::from).into(), "gé\nb\n\n".into()));
+        assert_eq!(
+            type_in("gé\r\nb\n\x04".as_bytes()),
+            (["gé", "b", "END"].map(String::from).into(), "gé\nb\n\n".into())
+        );
     }
 
     #[test]

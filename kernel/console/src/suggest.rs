@@ -24,7 +24,9 @@ pub fn unknown<S: AsRef<str>>(kind: &str, typed: &str, candidates: impl IntoIter
 #[test]
 fn only_a_close_name_is_suggested() {
     let names = ["threads", "stack", "stop", "gc"];
-    for (typed, meant) in [("thraeds", Some("threads")), ("STOP", Some("stop")), ("x", None), ("éééé", None), ("", None)] {
+    for (typed, meant) in
+        [("thraeds", Some("threads")), ("STOP", Some("stop")), ("x", None), ("éééé", None), ("", None)]
+    {
         assert_eq!(nearest(typed, names), meant);
     }
 }

@@ -206,7 +206,12 @@ impl<M: Memory> Heap<M> {
     ///
     /// # Safety
     /// They are the bytes of a [`SavedHeap`], and their shapes are where they were.
-    pub unsafe fn restore(&mut self, length: usize, pending: Oop, fill: impl FnOnce(&mut [u8])) -> Result<(), HeapError> {
+    pub unsafe fn restore(
+        &mut self,
+        length: usize,
+        pending: Oop,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<(), HeapError> {
         let Self { memory, spaces, sizing, references } = self;
         assert!(spaces.used() == 0);
         spaces.old.grow_to(length.next_multiple_of(PAGE), memory).map_err(|_| HeapError::Exhausted)?;

@@ -8,7 +8,11 @@ mod signals;
 mod threads;
 
 use hotplate_files::Files;
-use hotplate_platform::{CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, PhysicalMemory, Platform, Sampler, ThreadEntry, arenas::{Arenas, VmArena}};
+use hotplate_platform::{
+    CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, PhysicalMemory, Platform, Sampler,
+    ThreadEntry,
+    arenas::{Arenas, VmArena},
+};
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
 use memory::AddressSpace;
 use std::{

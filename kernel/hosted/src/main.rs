@@ -2,7 +2,7 @@
 
 use hotplate_files::{Files, HostedLaunch};
 use hotplate_hosted::Linux;
-use hotplate_platform::{Platform};
+use hotplate_platform::Platform;
 use hotplate_protocol::{STATUS_FAILURE, VmConfig};
 use std::{convert::Infallible, error::Error, ops::Range};
 

@@ -12,8 +12,10 @@ use crate::{
 use alloc::vec::Vec;
 use core::{ops::Range, sync::atomic::AtomicU32, time::Duration};
 use hotplate_platform::{
-    CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, PhysicalMemory, Platform, Sampler, ThreadEntry,
-    arenas::{Arenas, VmArena}, heap::Backing,
+    CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, PhysicalMemory, Platform, Sampler,
+    ThreadEntry,
+    arenas::{Arenas, VmArena},
+    heap::Backing,
     layout::{CARD_TABLE, COLLECTOR_TABLES, JAVA_HEAP, PAGE},
 };
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request};

@@ -67,7 +67,8 @@ impl File {
     /// The whole file, read on demand and mapped for good.
     pub fn map(&self) -> &'static [u8] {
         let size = self.size();
-        let address = platform().map_file(self.fd, 0, size, FileMapping::ReadOnly).unwrap_or_else(|errno| self.fail(errno));
+        let address =
+            platform().map_file(self.fd, 0, size, FileMapping::ReadOnly).unwrap_or_else(|errno| self.fail(errno));
         // SAFETY: the mapping is never removed.
         unsafe { core::slice::from_raw_parts(address as *const u8, size) }
     }

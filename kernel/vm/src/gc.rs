@@ -1,6 +1,8 @@
 //! When to collect, and the VM's roots. `hotplate_heap` does the collecting.
 
-use crate::{class::Unreached, exception::OutOfMemory, prelude::*, safepoint::Safepoint, stack::ReferenceSlots};
+use crate::{
+    class::Unreached, exception::OutOfMemory, object::RootCell, prelude::*, safepoint::Safepoint, stack::ReferenceSlots,
+};
 use core::{sync::atomic::AtomicU32, time::Duration};
 use hotplate_heap::{Collection, Oop, Report, Roots};
 
@@ -47,7 +49,9 @@ pub fn collect(t: &mut Thread) {
 
 /// Also clears soft references, as is due before an `OutOfMemoryError`.
 pub fn collect_all(t: &mut Thread) {
-    t.at_safepoint("collect", |t, stopped| collect_now(t, stopped, Collection { clear_soft: true, ..Collection::default() }));
+    t.at_safepoint("collect", |t, stopped| {
+        collect_now(t, stopped, Collection { clear_soft: true, ..Collection::default() })
+    });
 }
 
 /// Collects ever harder until `allocate` succeeds. `seen` is the [`count`] from before the allocation failed.

@@ -19,7 +19,9 @@ pub fn run(config: VmConfig) -> ! {
         crate::vm::create(config);
         stubs::install_fault_handler();
         recorder::start();
-        thread::spawn_service(vm().config.stack_size as usize, |t| t.recorded_as(|_| "main".into(), |t| main_thread(t, start_library)))
+        thread::spawn_service(vm().config.stack_size as usize, |t| {
+            t.recorded_as(|_| "main".into(), |t| main_thread(t, start_library))
+        })
     };
     if started.is_err() {
         fail(format_args!("the machine has too little memory for the main thread; raise --mem or lower -Xss"));
@@ -59,7 +61,10 @@ fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
     t.finish(outcome);
     vm().threads.wait_for_user_threads(t);
     // The library reports nothing that a shutdown hook throws, and neither does java.
-    let _ = vm().universe.attach(t, "DestroyJavaVM").and_then(|()| t.call_static("java/lang/Shutdown", "shutdown", "()V", &[]));
+    let _ = vm()
+        .universe
+        .attach(t, "DestroyJavaVM")
+        .and_then(|()| t.call_static("java/lang/Shutdown", "shutdown", "()V", &[]));
     exit(status)
 }
 

@@ -90,7 +90,9 @@ impl Universe {
     }
 
     pub fn preallocated(&self) -> &Preallocated {
-        self.preallocated.get().unwrap_or_else(|| crate::log::fail(format_args!("the Java heap is too small to start in; raise -Xmx")))
+        self.preallocated
+            .get()
+            .unwrap_or_else(|| crate::log::fail(format_args!("the Java heap is too small to start in; raise -Xmx")))
     }
 
     /// The classes that the VM keeps at hand.
@@ -101,17 +103,17 @@ impl Universe {
     }
 
     /// The objects that it keeps, each with what it is for.
-    pub fn objects(&self, t: &Thread) -> Vec<(String, Obj)> {
+    pub fn objects(&self) -> Vec<(String, Obj)> {
         let [system, main] = ready(&self.thread_groups);
         let others = [
             ("the system thread group", **system),
             ("the main thread group", **main),
             ("the empty array of classes", self.empty_class_array()),
-            ("thrown when the heap is full", self.out_of_memory_error(t, OutOfMemory::Heap)),
-            ("thrown for too large an array", self.out_of_memory_error(t, OutOfMemory::ArraySize)),
         ];
         let mirrors = primitives().map(|ty| (format!("the mirror of {}", ty.name()), self.primitive_mirror(ty)));
-        mirrors.chain(others.map(|(role, object)| (role.into(), object))).collect()
+        let errors =
+            self.preallocated().shared_errors().map(|(message, error)| (format!("thrown as \"{message}\""), error));
+        mirrors.chain(others.map(|(role, object)| (role.into(), object))).chain(errors).collect()
     }
 
     /// Makes the first classes, and this thread's `java.lang.Thread`.
@@ -174,7 +176,11 @@ impl Universe {
             thread_signal: Offset::of(thread, "eetop"),
             finalizer_register: LatestMethodOopCache::new(finalizer, "register", "(Ljava/lang/Object;)V"),
             loader_add_class: LatestMethodOopCache::new(loader, "addClass", "(Ljava/lang/Class;)V"),
-            reflect_invoke: ActiveMethodOopsCache::new(method, "invoke", "(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;"),
+            reflect_invoke: ActiveMethodOopsCache::new(
+                method,
+                "invoke",
+                "(Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;",
+            ),
         };
         self.known.call_once(|| known);
         self.describe_references(t)

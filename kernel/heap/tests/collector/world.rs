@@ -35,7 +35,8 @@ pub enum Class {
 const MIRROR_OWN_SHAPE: usize = 10;
 
 fn shapes() -> [Shape; 11] {
-    let shape = |kind, size, references| Shape { kind, element_shift: 0, has_instances: false.into(), size, references };
+    let shape =
+        |kind, size, references| Shape { kind, element_shift: 0, has_instances: false.into(), size, references };
     let reference = |kind| shape(kind, 32, &[8, 12, 16, 20]);
     [
         shape(ShapeKind::Instance, 8, &[]),

@@ -57,7 +57,8 @@ fn with<R>(action: impl FnOnce(&mut Channel) -> R) -> R {
 }
 
 pub fn connect() -> Start {
-    CHANNEL.call_once(|| SpinMutex::new(Channel { port: Port::open(), inbox: Inbox::default(), sleepers: 0, pollers: 0 }));
+    CHANNEL
+        .call_once(|| SpinMutex::new(Channel { port: Port::open(), inbox: Inbox::default(), sleepers: 0, pollers: 0 }));
     thread::spawn(SORTER_STACK, sort_for_sleepers, 0).expect("no memory for the channel's thread");
     exchange(&Call::Start, &[], &mut [])
 }

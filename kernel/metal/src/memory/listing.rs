@@ -43,7 +43,10 @@ fn add(range: Range<usize>, flags: Flags, runs: &mut Vec<Mapping>) {
     let region = OWN_REGIONS.into_iter().chain([kernel]).find(|(region, _)| region.contains(&range.start));
     let name = if flags.contains(Flags::NO_CACHE) { "device registers" } else { region.map_or("", |(_, name)| name) };
     match runs.last_mut() {
-        Some(run) if run.range.end == range.start && (run.writable, run.executable, &*run.name) == (writable, executable, name) => {
+        Some(run)
+            if run.range.end == range.start
+                && (run.writable, run.executable, &*run.name) == (writable, executable, name) =>
+        {
             run.range.end = range.end;
         }
         _ => runs.push(Mapping { range, readable: true, writable, executable, name: name.into() }),

@@ -55,7 +55,9 @@ pub fn interrupt(thread: &'static Thread) {
 
 /// Whether this CPU's thread has an interrupt coming, which it then no longer has.
 pub fn take_interrupt() -> bool {
-    scheduler::waking(|scheduler| scheduler.seat().running.is_some_and(|thread| thread.is_interrupted.swap(false, Relaxed)))
+    scheduler::waking(|scheduler| {
+        scheduler.seat().running.is_some_and(|thread| thread.is_interrupted.swap(false, Relaxed))
+    })
 }
 
 impl Scheduler {

@@ -29,7 +29,9 @@ impl Class {
         };
         let is_exported = || {
             other.loader.packages.lock().get(other.package()).is_none_or(|package| {
-                package.exported_to_all || package.exported_to_unnamed && is_unnamed || package.exported_to.contains(&from)
+                package.exported_to_all
+                    || package.exported_to_unnamed && is_unnamed
+                    || package.exported_to.contains(&from)
             })
         };
         from == to || reads() && is_exported()
@@ -43,7 +45,8 @@ impl Class {
         } else if access.contains(Access::PRIVATE) {
             self.nest_host.get().is_some_and(|host| holder.nest_host.get() == Some(host))
         } else {
-            self.is_in_package_of(holder) || access.contains(Access::PROTECTED) && self.is_subtype_of(holder) && is_related()
+            self.is_in_package_of(holder)
+                || access.contains(Access::PROTECTED) && self.is_subtype_of(holder) && is_related()
         };
         allowed || self.is_magic_accessor()
     }

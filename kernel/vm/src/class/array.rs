@@ -26,7 +26,9 @@ impl Class {
     }
 
     pub fn create_primitive_array(t: &mut Thread, element: JavaType) -> Result<ClassRef> {
-        Loader::boot().record(Self::new_array(t, Type::Primitive(element), Some(1), &[])?).map_err(|error| error.throw(t))
+        Loader::boot()
+            .record(Self::new_array(t, Type::Primitive(element), Some(1), &[])?)
+            .map_err(|error| error.throw(t))
     }
 
     fn new_array(t: &mut Thread, element: Type, depth: Option<usize>, covariant: &[ClassRef]) -> Result<ClassRef> {

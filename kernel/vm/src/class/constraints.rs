@@ -12,7 +12,8 @@ type Linked = core::result::Result<(), LinkError>;
 pub struct Constraints(Mutex<Map<Box<[u8]>, Vec<Vec<LoaderRef>>>>);
 
 fn violation(name: &[u8]) -> LinkError {
-    let message = format!("loader constraint violation: two loaders have different Class objects for the type {}", dotted(name));
+    let message =
+        format!("loader constraint violation: two loaders have different Class objects for the type {}", dotted(name));
     LinkError::new(throws::LINKAGE, message)
 }
 
@@ -28,7 +29,9 @@ impl Constraints {
             return Ok(());
         }
         if descriptor.starts_with(b"(") {
-            return parameters(descriptor).chain([return_type(descriptor)]).try_for_each(|ty| self.impose(one, other, ty));
+            return parameters(descriptor)
+                .chain([return_type(descriptor)])
+                .try_for_each(|ty| self.impose(one, other, ty));
         }
         match &descriptor[hotplate_classfile::array_dimensions(descriptor)..] {
             // Only the JDK's loaders define classes in java.*.
@@ -51,7 +54,12 @@ impl Constraints {
     }
 
     /// Lets `record` note that `loader` means `class`, unless that would break a constraint.
-    pub(super) fn admit<R>(&self, loader: LoaderRef, class: ClassRef, record: impl FnOnce() -> R) -> core::result::Result<R, LinkError> {
+    pub(super) fn admit<R>(
+        &self,
+        loader: LoaderRef,
+        class: ClassRef,
+        record: impl FnOnce() -> R,
+    ) -> core::result::Result<R, LinkError> {
         let table = self.0.lock();
         let set = table.get(class.name).and_then(|sets| sets.iter().find(|set| set.contains(&loader)));
         agree(class.name, set.into_iter().flatten(), Some(loader.find(class.name).unwrap_or(class))).map(|()| record())

@@ -62,7 +62,8 @@ impl Loader {
         }
         if file.name().starts_with(b"java/") && !self.belongs_to_jdk(t) {
             let (loader, package) = (self.description(t), dotted(hotplate_classfile::package_of(file.name())));
-            let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
+            let message =
+                format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
             return Err(t.throw(throws::SECURITY, message));
         }
         vm().classes.metaspace.make_room(t)?;
@@ -81,18 +82,31 @@ impl Loader {
         if winner != class && !definition.from_image {
             let loader = self.description(t);
             let place = class.whereabouts(t);
-            let message = format!("loader {loader} attempted duplicate class definition for {class}. ({class} is in {place})");
+            let message =
+                format!("loader {loader} attempted duplicate class definition for {class}. ({class} is in {place})");
             return Err(t.throw(throws::LINKAGE, message));
         }
         if let Some(loader) = self.object().filter(|_| !class.is_hidden) {
             t.call(vm().universe.known().loader_add_class.get(), &[loader.into(), class.mirror().into()])?;
         }
-        log!(Class, "loaded {class} from {}", definition.source.as_deref().unwrap_or(if definition.from_image { "the JDK" } else { "memory" }));
+        log!(
+            Class,
+            "loaded {class} from {}",
+            definition.source.as_deref().unwrap_or(if definition.from_image { "the JDK" } else { "memory" })
+        );
         Ok(winner)
     }
 
-    fn build(&'static self, t: &mut Thread, domain: DomainRef, file: ClassFile, file_size: usize, definition: &Definition) -> Result<ClassRef> {
-        let ClassFile { version, pool, access, this_class, super_class, interfaces, fields, methods, attributes } = file;
+    fn build(
+        &'static self,
+        t: &mut Thread,
+        domain: DomainRef,
+        file: ClassFile,
+        file_size: usize,
+        definition: &Definition,
+    ) -> Result<ClassRef> {
+        let ClassFile { version, pool, access, this_class, super_class, interfaces, fields, methods, attributes } =
+            file;
         let source = domain.keep(Source::new(pool, version, this_class, interfaces, attributes));
         let pool = &source.pool;
         let mut name = pool.class_name(this_class);
@@ -106,12 +120,22 @@ impl Loader {
         let layout = Layout::new(boot_name, superclass, pool, fields);
         let is_interface = access.contains(Access::INTERFACE);
         let class = Class {
-            check_offset: Class::check_offset_for((!is_interface).then(|| superclass.map_or(0, |s| s.ancestors().count()))),
+            check_offset: Class::check_offset_for(
+                (!is_interface).then(|| superclass.map_or(0, |s| s.ancestors().count())),
+            ),
             is_hidden: definition.hidden,
             has_finalizer: has_finalizer(superclass, pool, &methods),
             source: Some(source),
             file_size: file_size as u32,
-            ..Class::new(name, access, self, domain, instance_shape(domain, boot_name, superclass, &layout), superclass, interfaces)
+            ..Class::new(
+                name,
+                access,
+                self,
+                domain,
+                instance_shape(domain, boot_name, superclass, &layout),
+                superclass,
+                interfaces,
+            )
         };
         let new_slots = methods.iter().filter(|method| !is_interface && may_take_vtable_slot(method.access)).count();
         let class = class.place_with_vtable(new_slots);
@@ -143,8 +167,8 @@ impl Loader {
         t.defining.push((self, name));
         let mut load = |index: CpIndex| self.resolve(t, source.pool.class_name(index));
         let interfaces = source.interfaces.iter().map(|&index| load(index)).collect::<Result<_>>();
-        let supertypes =
-            interfaces.and_then(|interfaces| Ok(Supertypes { interfaces, superclass: superclass.map(load).transpose()? }));
+        let supertypes = interfaces
+            .and_then(|interfaces| Ok(Supertypes { interfaces, superclass: superclass.map(load).transpose()? }));
         t.defining.pop();
         supertypes
     }
@@ -174,7 +198,13 @@ fn instance_shape(domain: DomainRef, boot_name: Option<&[u8]>, superclass: Optio
     };
     let inherited = superclass.map_or(&[][..], |superclass| superclass.shape.references);
     let references = domain.keep_slice(inherited.iter().copied().chain(layout.instance_references()).collect());
-    Shape { kind, element_shift: 0, has_instances: false.into(), size: layout.instance_end.max(HEADER_SIZE).next_multiple_of(8), references }
+    Shape {
+        kind,
+        element_shift: 0,
+        has_instances: false.into(),
+        size: layout.instance_end.max(HEADER_SIZE).next_multiple_of(8),
+        references,
+    }
 }
 
 impl Class {
@@ -256,17 +286,21 @@ impl Class {
         }
         if let Some(other) = self.interfaces.iter().find(|interface| !interface.is_interface()) {
             let place = other.whereabouts(t);
-            let message = format!("class {self} can not implement {other}, because it is not an interface ({other} is in {place})");
+            let message = format!(
+                "class {self} can not implement {other}, because it is not an interface ({other} is in {place})"
+            );
             return incompatible(t, message);
         }
         for parent in self.superclass.into_iter().chain(self.interfaces.iter().copied()) {
             let relation = if parent.is_interface() { "superinterface" } else { "superclass" };
             if !parent.permits(self) {
-                let verb = if parent.is_interface() { "implement sealed interface" } else { "inherit from sealed class" };
+                let verb =
+                    if parent.is_interface() { "implement sealed interface" } else { "inherit from sealed class" };
                 return incompatible(t, format!("class {} cannot {verb} {parent}", dotted(self.name)));
             }
             if !self.can_access_class(parent) {
-                let message = format!("class {self} cannot access its {relation} {parent} {}", self.whereabouts_with(t, parent));
+                let message =
+                    format!("class {self} cannot access its {relation} {parent} {}", self.whereabouts_with(t, parent));
                 return Err(t.throw(throws::ILLEGAL_ACCESS_ERROR, message));
             }
         }
@@ -275,7 +309,8 @@ impl Class {
 
     fn permits(&'static self, subtype: ClassRef) -> bool {
         self.file().attributes.permitted_subclasses.as_ref().is_none_or(|permitted| {
-            self.module() == subtype.module() && permitted.iter().any(|&index| self.pool().class_name(index) == subtype.name)
+            self.module() == subtype.module()
+                && permitted.iter().any(|&index| self.pool().class_name(index) == subtype.name)
         })
     }
 

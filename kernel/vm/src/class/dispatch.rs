@@ -88,7 +88,8 @@ impl InterfaceTable {
         let slots = unsafe { slice::from_raw_parts(words.add(1), (*words).load(Relaxed) as usize / 8 + 1) };
         match slots[Self::index(entry, slots.len())].compare_exchange(0, entry, Release, Relaxed) {
             Err(other) if other != entry => {
-                let entries: Vec<u64> = slots.iter().map(|s| s.load(Relaxed)).filter(|&e| e != 0).chain([entry]).collect();
+                let entries: Vec<u64> =
+                    slots.iter().map(|s| s.load(Relaxed)).filter(|&e| e != 0).chain([entry]).collect();
                 let table = (1..).find_map(|doublings| Self::allocate(domain, slots.len() << doublings, &entries));
                 self.0.store(table.expect("distinct selectors part at some size"), Release);
             }
@@ -144,7 +145,8 @@ impl Class {
     /// Puts the class's own methods into its vtable. They must stay where they are.
     pub(super) fn override_methods(&'static self, methods: &mut [Method]) -> core::result::Result<(), LinkError> {
         let inherited: Vec<MethodRef> = (0..self.vtable().len()).map(|index| self.vtable_method(index)).collect();
-        for method in methods.iter_mut().filter(|method| may_take_vtable_slot(method.access) && method.name[0] != b'<') {
+        for method in methods.iter_mut().filter(|method| may_take_vtable_slot(method.access) && method.name[0] != b'<')
+        {
             let mut own_slot = None;
             for (index, old) in inherited.iter().enumerate() {
                 if !old.matches(method.key, method.name, method.descriptor)
@@ -176,7 +178,9 @@ impl Class {
             return Err(SelectError::NotImplemented);
         }
         let selected = match declared.vtable_offset {
-            0 if declared.holder.is_interface() && may_take_vtable_slot(declared.access) => self.implementation(declared)?,
+            0 if declared.holder.is_interface() && may_take_vtable_slot(declared.access) => {
+                self.implementation(declared)?
+            }
             0 => declared,
             offset => self.vtable_method((offset - Self::VTABLE as u32) as usize / 4),
         };
@@ -203,10 +207,15 @@ impl Class {
     }
 
     /// The maximally specific superinterface methods (JVMS 5.4.3.3).
-    pub(super) fn most_specific(&'static self, name: &[u8], descriptor: &[u8]) -> impl Iterator<Item = MethodRef> + use<> {
+    pub(super) fn most_specific(
+        &'static self,
+        name: &[u8],
+        descriptor: &[u8],
+    ) -> impl Iterator<Item = MethodRef> + use<> {
         let declared = self.all_interfaces.iter().filter_map(|interface| interface.declared_method(name, descriptor));
         let all: Vec<MethodRef> = declared.filter(|method| may_take_vtable_slot(method.access)).collect();
-        let is_overridden = |method: MethodRef| all.iter().any(|&m| m != method && m.holder.is_subtype_of(method.holder));
+        let is_overridden =
+            |method: MethodRef| all.iter().any(|&m| m != method && m.holder.is_subtype_of(method.holder));
         all.iter().copied().filter(|&method| !is_overridden(method)).collect::<Vec<_>>().into_iter()
     }
 

@@ -44,11 +44,13 @@ impl Field {
 
     /// Whether even reflection cannot change it.
     pub fn is_trusted_final(&self) -> bool {
-        self.is_final() && (self.is_static() || self.holder.is_hidden || self.holder.file().attributes.record_components.is_some())
+        self.is_final()
+            && (self.is_static() || self.holder.is_hidden || self.holder.file().attributes.record_components.is_some())
     }
 
     pub fn is_stable(&self) -> bool {
-        let annotations = self.info.as_ref().and_then(|info| info.extras.annotations()).filter(|_| self.holder.loader.is_boot());
+        let annotations =
+            self.info.as_ref().and_then(|info| info.extras.annotations()).filter(|_| self.holder.loader.is_boot());
         annotations.is_some_and(|raw| has_annotation(raw, self.holder.pool(), b"Ljdk/internal/vm/annotation/Stable;"))
     }
 }

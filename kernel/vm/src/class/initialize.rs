@@ -86,7 +86,8 @@ impl Class {
             return Ok(());
         }
         // `all_interfaces` is in the order that the specification asks for: each after those that it extends.
-        let has_default = |interface: &&ClassRef| interface.methods().iter().any(|m| !m.is_abstract() && !m.is_static());
+        let has_default =
+            |interface: &&ClassRef| interface.methods().iter().any(|m| !m.is_abstract() && !m.is_static());
         let interfaces = self.all_interfaces.iter().filter(|interface| !interface.is_initialized()).filter(has_default);
         self.superclass.iter().chain(interfaces).try_for_each(|parent| parent.initialize(t))
     }

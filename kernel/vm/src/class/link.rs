@@ -57,7 +57,9 @@ impl Class {
 
     fn find_field(&'static self, name: &[u8], descriptor: &[u8]) -> Option<FieldRef> {
         let own = self.fields().iter().find(|f| f.name == name && f.descriptor == descriptor && f.info.is_some());
-        own.or_else(|| self.interfaces.iter().chain(&self.superclass).find_map(|parent| parent.find_field(name, descriptor)))
+        own.or_else(|| {
+            self.interfaces.iter().chain(&self.superclass).find_map(|parent| parent.find_field(name, descriptor))
+        })
     }
 
     pub fn lookup_method(&'static self, name: &[u8], descriptor: &[u8], as_interface: bool) -> Linked<MethodRef> {
@@ -68,7 +70,8 @@ impl Class {
         }
         let is_inherited = |method: &MethodRef| {
             method.holder == self
-                || !method.is_constructor() && (!as_interface || method.access.contains(Access::PUBLIC) && !method.is_static())
+                || !method.is_constructor()
+                    && (!as_interface || method.access.contains(Access::PUBLIC) && !method.is_static())
         };
         let found = self.ancestors().find_map(|class| class.declared_method(name, descriptor)).filter(is_inherited);
         found
@@ -87,14 +90,17 @@ impl Class {
 impl Field {
     /// `accessor` is None for trusted code.
     pub fn check_use(&self, accessor: Option<ClassRef>, named: ClassRef, as_static: bool) -> Linked<()> {
-        if let Some(accessor) = accessor.filter(|accessor| !accessor.can_access_member(named, self.holder, self.access)) {
+        if let Some(accessor) = accessor.filter(|accessor| !accessor.can_access_member(named, self.holder, self.access))
+        {
             return inaccessible(accessor, self.access, "field", format!("{}.{}", self.holder, text(self.name)));
         }
         if self.is_static() != as_static {
             let expected = if as_static { "static" } else { "non-static" };
             return incompatible(format!("Expected {expected} field {named}.{}", text(self.name)));
         }
-        accessor.map_or(Ok(()), |accessor| vm().classes.constraints.impose(accessor.loader, self.holder.loader, self.descriptor))
+        accessor.map_or(Ok(()), |accessor| {
+            vm().classes.constraints.impose(accessor.loader, self.holder.loader, self.descriptor)
+        })
     }
 
     pub fn check_store(&self, writer: MethodRef) -> Linked<()> {
@@ -110,16 +116,23 @@ impl Field {
             () => return Ok(()),
         };
         let kind = if self.is_static() { "static" } else { "non-static" };
-        let message = format!("Update to {kind} final field {}.{} attempted from {cause}", self.holder, text(self.name));
+        let message =
+            format!("Update to {kind} final field {}.{} attempted from {cause}", self.holder, text(self.name));
         Err(LinkError::new(throws::ILLEGAL_ACCESS_ERROR, message))
     }
 }
 
 impl Method {
     /// How to call this method, which was found through the class `named`. `accessor` is None for trusted code.
-    pub fn link_call(&'static self, accessor: Option<ClassRef>, named: ClassRef, kind: InvokeKind) -> Linked<CallTarget> {
+    pub fn link_call(
+        &'static self,
+        accessor: Option<ClassRef>,
+        named: ClassRef,
+        kind: InvokeKind,
+    ) -> Linked<CallTarget> {
         let is_array_clone = named.is_array() && self.name == b"clone";
-        let is_denied = |accessor: &ClassRef| !is_array_clone && !accessor.can_access_member(named, self.holder, self.access);
+        let is_denied =
+            |accessor: &ClassRef| !is_array_clone && !accessor.can_access_member(named, self.holder, self.access);
         if let Some(accessor) = accessor.filter(is_denied) {
             return inaccessible(accessor, self.access, "method", self.quoted());
         }
@@ -140,7 +153,12 @@ impl Method {
     fn select_special(&'static self, accessor: Option<ClassRef>, named: ClassRef) -> Linked<MethodRef> {
         let superclass = accessor.filter(|&caller| caller != named).and_then(|caller| caller.superclass);
         let method = match superclass {
-            Some(parent) if !self.is_constructor() && !named.is_interface() && parent != named && parent.is_subtype_of(named) => {
+            Some(parent)
+                if !self.is_constructor()
+                    && !named.is_interface()
+                    && parent != named
+                    && parent.is_subtype_of(named) =>
+            {
                 parent.lookup_method(self.name, self.descriptor, false)?
             }
             _ => self,

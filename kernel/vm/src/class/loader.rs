@@ -1,6 +1,10 @@
 //! Class loaders: which class a name means to each, and how to ask when that is not known yet.
 
-use super::{Definition, Domain, DomainRef, Lifetime, LinkError, constraints::Constraints, unload::Metaspace, Module, Package, Type, jdk_image::JdkImage};
+use super::{
+    Definition, Domain, DomainRef, Lifetime, LinkError, Module, Package, Type, constraints::Constraints,
+    jdk_image::JdkImage, unload::Metaspace,
+};
+use crate::map::Map;
 use crate::{
     object::RootCell,
     prelude::*,
@@ -10,7 +14,6 @@ use core::{
     ptr,
     sync::atomic::{AtomicU32, AtomicUsize},
 };
-use crate::map::Map;
 use hotplate_classfile::{array_dimensions, package_of};
 use hotplate_platform::sync::Mutex;
 
@@ -81,7 +84,8 @@ impl Loader {
         let mut loaders = vm().classes.loaders.lock();
         match object.get::<u32>(t, "vmLoader") {
             0 => {
-                let is_built_in = object.class(t).name.starts_with(b"jdk/internal/loader/ClassLoaders$") && object.class(t).loader.is_boot();
+                let is_built_in = object.class(t).name.starts_with(b"jdk/internal/loader/ClassLoaders$")
+                    && object.class(t).loader.is_boot();
                 let domain = Domain::create(if is_built_in { Lifetime::Permanent } else { Lifetime::Classes }).0;
                 let loader = domain.keep(Self::new(domain, Some(domain.keep_anchor(t, object))));
                 loaders.push(loader);
@@ -163,7 +167,9 @@ impl Loader {
                 Some(class) => Type::Class(class),
                 None => return Ok(None),
             },
-            element @ [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D'] => Type::Primitive(JavaType::from_descriptor(element[0])),
+            element @ [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D'] => {
+                Type::Primitive(JavaType::from_descriptor(element[0]))
+            }
             _ => return Ok(None),
         };
         for _ in 1..dimensions {

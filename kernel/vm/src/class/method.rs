@@ -1,14 +1,22 @@
 //! [`Method`]: a declaration, and the two entries through which it is called.
 
 use super::{Source, dotted};
-use crate::{interpreter::Interpreted, prelude::*, safepoint::Safepoint, vm::{address_of, at_address}};
+use crate::{
+    interpreter::Interpreted,
+    prelude::*,
+    safepoint::Safepoint,
+    vm::{address_of, at_address},
+};
 use core::{
     fmt,
     mem::offset_of,
     ptr,
     sync::atomic::{AtomicU32, AtomicU64},
 };
-use hotplate_classfile::{Code, ConstantPool, Method as MethodInfo, has_annotation, parameter_slots, parameter_types, parameters, result_type, return_type};
+use hotplate_classfile::{
+    Code, ConstantPool, Method as MethodInfo, has_annotation, parameter_slots, parameter_types, parameters,
+    result_type, return_type,
+};
 use hotplate_code::CodeAddr;
 
 pub type MethodRef = &'static Method;

@@ -58,7 +58,8 @@ impl ActiveMethodOopsCache {
 
     /// No call enters an old version, so one that has no frame never has one again.
     pub fn forget_finished(&self, stopped: &Safepoint) {
-        let has_frame = |old: &MethodRef| stopped.threads().flat_map(Thread::java_frames).any(|frame| frame.method == *old);
+        let has_frame =
+            |old: &MethodRef| stopped.threads().flat_map(Thread::java_frames).any(|frame| frame.method == *old);
         self.previous.lock().retain(has_frame);
     }
 }

@@ -62,7 +62,9 @@ impl Type {
         Ok(match descriptor {
             [b'[', ..] => Self::Class(loader.resolve(t, descriptor)?),
             [b'L', name @ .., b';'] => Self::Class(loader.resolve(t, name)?),
-            [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D' | b'V'] => Self::Primitive(JavaType::from_descriptor(descriptor[0])),
+            [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D' | b'V'] => {
+                Self::Primitive(JavaType::from_descriptor(descriptor[0]))
+            }
             _ => return Err(LinkError::new(throws::NO_CLASS_DEF_FOUND, text(descriptor)).throw(t)),
         })
     }
@@ -93,10 +95,17 @@ impl Thread {
         let shape = match class.and_then(|class| Some((class, end_of(class, true)?))) {
             None => &class_class.shape,
             Some((class, end)) => {
-                let statics = class.fields().iter().filter(|field| field.is_static() && field.ty == JavaType::Reference);
+                let statics =
+                    class.fields().iter().filter(|field| field.is_static() && field.ty == JavaType::Reference);
                 let references = class_class.shape.references.iter().copied().chain(statics.map(|field| field.offset));
                 let references = class.domain.keep_slice(references.collect());
-                class.domain.keep(Shape { kind: ShapeKind::Mirror, element_shift: 0, has_instances: false.into(), size: end.next_multiple_of(8), references })
+                class.domain.keep(Shape {
+                    kind: ShapeKind::Mirror,
+                    element_shift: 0,
+                    has_instances: false.into(),
+                    size: end.next_multiple_of(8),
+                    references,
+                })
             }
         };
         let mirror = self.allocate(class_class, shape.size as usize)?;

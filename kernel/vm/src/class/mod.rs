@@ -4,13 +4,13 @@
 
 mod access;
 mod array;
-mod jdk_image;
 mod constraints;
 mod define;
 mod dispatch;
 mod domain;
 mod field;
 mod initialize;
+mod jdk_image;
 mod link;
 mod loader;
 mod method;
@@ -27,7 +27,6 @@ mod verify;
 pub use define::Definition;
 pub use dispatch::Dispatch;
 pub use domain::{Domain, DomainRef, Lifetime};
-pub use unload::Unreached;
 pub use field::{Field, FieldRef};
 pub use jdk_image::JdkImage;
 pub use link::{CallTarget, LinkError};
@@ -38,6 +37,7 @@ pub use mirror::{MIRROR_CLASS_OFFSET, Type};
 pub use model::{Class, ClassRef, Source, State};
 pub use module::{Module, ModuleRef, Package};
 pub use redefine::redefine;
+pub use unload::Unreached;
 
 use alloc::string::String;
 

@@ -31,7 +31,16 @@ pub struct Package {
 impl Module {
     pub fn new(domain: super::DomainRef, name: Option<String>, is_open: bool) -> Self {
         let (version, location, object) = (Once::new(), Once::new(), Once::new());
-        Self { domain, name, version, location, is_open, reads: Mutex::default(), reads_all_unnamed: false.into(), object }
+        Self {
+            domain,
+            name,
+            version,
+            location,
+            is_open,
+            reads: Mutex::default(),
+            reads_all_unnamed: false.into(),
+            object,
+        }
     }
 
     /// None only early in the boot, for `java.base` and the boot loader's unnamed module.

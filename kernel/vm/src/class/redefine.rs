@@ -12,7 +12,8 @@ use hotplate_classfile::ClassFile;
 pub fn redefine(t: &mut Thread, bytes: &[u8]) -> core::result::Result<String, String> {
     let file = ClassFile::parse(bytes).map_err(|error| error.message("<Unknown>"))?;
     let name = dotted(file.name());
-    let mut classes: Vec<ClassRef> = vm().classes.all.lock().iter().copied().filter(|class| class.name == file.name()).collect();
+    let mut classes: Vec<ClassRef> =
+        vm().classes.all.lock().iter().copied().filter(|class| class.name == file.name()).collect();
     // A definition that failed as a duplicate is listed too.
     classes.retain(|&class| class.loader.find(class.name) == Some(class));
     if classes.is_empty() {
@@ -57,7 +58,8 @@ impl Class {
             method.is_replacement = true;
             method
         };
-        let methods = self.domain.keep_slice(methods.into_iter().filter(|info| info.code.is_some()).map(declare).collect());
+        let methods =
+            self.domain.keep_slice(methods.into_iter().filter(|info| info.code.is_some()).map(declare).collect());
         self.verify(t, source, methods).map(|()| methods)
     }
 

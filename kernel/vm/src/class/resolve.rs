@@ -47,7 +47,12 @@ impl Source {
         // SAFETY: a class entry resolves to a class.
         unsafe {
             self.cached(index).or_else(|| {
-                let class = self.class().loader.find(name()).or_else(in_boot).filter(|class| self.class().can_access_class(class))?;
+                let class = self
+                    .class()
+                    .loader
+                    .find(name())
+                    .or_else(in_boot)
+                    .filter(|class| self.class().can_access_class(class))?;
                 Some(self.cache(index, class))
             })
         }

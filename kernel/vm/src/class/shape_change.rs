@@ -31,7 +31,9 @@ fn loaded(class: ClassRef) -> Declarations {
         .collect()
 }
 
-fn in_file(ClassFile { pool, access, super_class, interfaces, fields, methods, attributes, .. }: &ClassFile) -> Declarations {
+fn in_file(
+    ClassFile { pool, access, super_class, interfaces, fields, methods, attributes, .. }: &ClassFile,
+) -> Declarations {
     let supertypes = super_class.iter().chain(interfaces);
     header(*access, supertypes.map(|&index| pool.class_name(index)), pool, attributes)
         .chain(fields.iter().map(|own| field(pool.utf8(own.name), pool.utf8(own.descriptor), own.access)))

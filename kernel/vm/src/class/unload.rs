@@ -1,7 +1,7 @@
 //! Class unloading: a full collection finds which domains are alive, and then everything forgets the others.
 
 use super::{Domain, DomainRef, Lifetime};
-use crate::{gc, prelude::*, safepoint::Safepoint, stack::FrameKind, exception::OutOfMemory, vm::at_address};
+use crate::{exception::OutOfMemory, gc, prelude::*, safepoint::Safepoint, stack::FrameKind, vm::at_address};
 use core::sync::atomic::AtomicUsize;
 use hotplate_heap::Oop;
 
@@ -50,7 +50,8 @@ impl Unreached {
             domain.is_reached.store(false, Relaxed);
             domain.held.lock().classes.iter().for_each(|class| class.shape.has_instances.store(false, Relaxed));
         }
-        let pinned: Vec<_> = unreached.waiting.iter().copied().filter(|domain| domain.pins.load(Acquire) != 0).collect();
+        let pinned: Vec<_> =
+            unreached.waiting.iter().copied().filter(|domain| domain.pins.load(Acquire) != 0).collect();
         let running = stopped.threads().flat_map(Thread::frames).filter_map(|frame| match frame.kind() {
             FrameKind::Interpreted(frame) => Some(frame.method().holder.domain),
             FrameKind::Compiled(frame) => Some(frame.code.domain),

@@ -34,7 +34,8 @@ impl Hierarchy<'static> for Questions<'_> {
         } else {
             named.lookup_field(name, descriptor).map(|field| (field.holder, field.access))
         };
-        Ok(member.is_ok_and(|(holder, access)| access.contains(Access::PROTECTED) && !holder.is_in_package_of(self.class)))
+        Ok(member
+            .is_ok_and(|(holder, access)| access.contains(Access::PROTECTED) && !holder.is_in_package_of(self.class)))
     }
 }
 
@@ -44,7 +45,12 @@ impl Class {
     }
 
     /// `methods` come from `source`, which is the class's own or a redefinition's.
-    pub(super) fn verify(&'static self, t: &mut Thread, source: &'static Source, methods: &'static [Method]) -> Result<()> {
+    pub(super) fn verify(
+        &'static self,
+        t: &mut Thread,
+        source: &'static Source,
+        methods: &'static [Method],
+    ) -> Result<()> {
         let verifier = Verifier {
             version: source.version,
             pool: &source.pool,

@@ -8,7 +8,12 @@ use super::{
     queries::Queries,
     stubs::CompiledStubs,
 };
-use crate::{class::{Domain, DomainRef, Lifetime}, prelude::*, thread, vm::address_of};
+use crate::{
+    class::{Domain, DomainRef, Lifetime},
+    prelude::*,
+    thread,
+    vm::address_of,
+};
 use core::ptr;
 use hotplate_code::{BlobKind, CodeBuffer, Full};
 use hotplate_jit::{Assumption, Bailout, Compiled, DebugInfo, Features, MethodId, Task};
@@ -49,7 +54,9 @@ impl Queue {
 /// Returns at once, unless compilation is not in the background.
 pub(super) fn request(t: &mut Thread, mut state: MutexGuard<State>, unit: Unit) {
     let compiler = &vm().compiler;
-    if !state.queue.has_thread && thread::spawn_service(STACK_SIZE, |t| t.recorded_as(|_| "compiler".into(), serve)).is_err() {
+    if !state.queue.has_thread
+        && thread::spawn_service(STACK_SIZE, |t| t.recorded_as(|_| "compiler".into(), serve)).is_err()
+    {
         return stop("there is no memory for the compiler's thread");
     }
     state.queue.has_thread = true;
@@ -138,9 +145,7 @@ pub(super) fn translate(queries: &Queries, unit: Unit) -> core::result::Result<C
         inline: vm().config.flags.inline,
         features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma },
     };
-    let compiled = hotplate_jit::compile(queries, task);
-    vm().statistics.lock().compile_time += platform().monotonic_time() - start;
-    let compiled = compiled?;
+    let compiled = hotplate_jit::compile(queries, task)?;
     if unpacked_size(&compiled.debug) > MAX_UNPACKED_SIZE {
         return Err(Bailout("its frames are too large to unpack"));
     }
@@ -156,6 +161,7 @@ pub(super) fn accept(
     install: impl FnOnce(&'static CompiledMethod, &CodeBuffer, &[Assumption]) -> core::result::Result<bool, Full>,
 ) -> core::result::Result<(), Bailout> {
     let time = platform().monotonic_time() - start;
+    vm().statistics.lock().compile_time += time;
     let code = domain.keep(CompiledMethod::new(unit, debug, domain, vm().compiler.state.lock().epoch));
     if install(code, &buffer, &assumptions).map_err(|Full| Bailout("it does not fit in the code cache"))? {
         let (size, time) = (buffer.code_size(), time.as_micros());
@@ -176,7 +182,12 @@ fn unpacked_size(debug: &DebugInfo) -> usize {
 }
 
 /// Makes the code executable and enters it in its method. Returns false if its assumptions hold no longer.
-pub(super) fn publish(t: &Thread, code: &'static CompiledMethod, buffer: &CodeBuffer, assumptions: &[Assumption]) -> core::result::Result<bool, Full> {
+pub(super) fn publish(
+    t: &Thread,
+    code: &'static CompiledMethod,
+    buffer: &CodeBuffer,
+    assumptions: &[Assumption],
+) -> core::result::Result<bool, Full> {
     let unit = code.unit;
     let cache = &vm().code.cache;
     let usage = cache.usage();

@@ -27,7 +27,9 @@ pub struct Dependencies {
 
 fn context(assumption: Assumption) -> Option<ClassId> {
     match assumption {
-        Assumption::UniqueMethod { context, .. } | Assumption::LeafClass(context) | Assumption::NoFinalizer(context) => Some(context),
+        Assumption::UniqueMethod { context, .. }
+        | Assumption::LeafClass(context)
+        | Assumption::NoFinalizer(context) => Some(context),
         Assumption::CallSiteTarget { .. } => None,
     }
 }
@@ -58,7 +60,8 @@ impl Dependencies {
         let dependents = supertypes(new).filter_map(|class| self.on_classes.get(&ClassId(class.address()))).flatten();
         still_valid(dependents.filter(|(assumption, _)| match *assumption {
             Assumption::UniqueMethod { declared, target, .. } => {
-                is_instantiable(new) && new.select(method_of(declared)).ok().map(Method::newest) != Some(method_of(target))
+                is_instantiable(new)
+                    && new.select(method_of(declared)).ok().map(Method::newest) != Some(method_of(target))
             }
             Assumption::NoFinalizer(_) => new.has_finalizer,
             _ => true,

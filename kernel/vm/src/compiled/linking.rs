@@ -85,10 +85,13 @@ impl LinkStubs {
                 a.mov(D, rbx, target);
                 a.mov(D, rbx, indexed(class, rbx, 1, 0));
             }),
-            entry(true, &|a| a.look_up_interface(target.into(), vm().stubs.inline_cache_miss[Convention::Compiled as usize])),
+            entry(true, &|a| {
+                a.look_up_interface(target.into(), vm().stubs.inline_cache_miss[Convention::Compiled as usize])
+            }),
         ];
         let start = vm().code.install(BlobKind::Buffer, "linked calls", a);
-        let [call_static, call_optimized_virtual, call_monomorphic, call_virtual, call_interface] = offsets.map(|offset| start + offset);
+        let [call_static, call_optimized_virtual, call_monomorphic, call_virtual, call_interface] =
+            offsets.map(|offset| start + offset);
         Self {
             resolve_static: resolver(BlobKind::RuntimeStub, "resolve static call"),
             resolve_optimized_virtual: resolver(BlobKind::RuntimeStub, "resolve optimized virtual call"),
@@ -135,7 +138,8 @@ impl UnlinkedCall {
             InvokeKind::Virtual | InvokeKind::Interface => stubs.resolve_virtual,
         });
         let [cell, class, target, appendix] = Default::default();
-        let call = domain.keep(Self { entry, cell, class, target, state: Mutex::default(), appendix, domain, caller, bci });
+        let call =
+            domain.keep(Self { entry, cell, class, target, state: Mutex::default(), appendix, domain, caller, bci });
         call.cell.store(address_of(call), Release);
         call
     }

@@ -23,8 +23,8 @@ pub mod stubs;
 pub use broker::STACK_SIZE;
 pub use dependencies::{class_added, set_call_site_target};
 pub use inline_cache::settle_inline_caches;
-pub use reclaim::{forget_unloaded, sweep};
 pub use method::{CompiledMethod, method_of};
+pub use reclaim::{forget_unloaded, sweep};
 pub use replacement::replace_methods;
 
 use crate::map::Map;
@@ -89,7 +89,7 @@ impl Transfers {
 }
 
 impl Transfers {
-    pub fn last(&self) -> Option<&deoptimization::VframeArray> {
-        self.last.as_ref()
+    pub fn last(&self) -> Option<core::cell::Ref<'_, deoptimization::VframeArray>> {
+        core::cell::Ref::filter_map(self.last.borrow(), Option::as_ref).ok()
     }
 }

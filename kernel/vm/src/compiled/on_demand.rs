@@ -8,7 +8,11 @@ use hotplate_protocol::ExecutionMode;
 /// The method's code, compiled now if it has none. Its class is linked, and it has bytecode.
 ///
 /// It runs on the caller's thread, which needs [`broker::STACK_SIZE`], since the compiler's own is stopped too.
-pub fn compile(t: &Thread, stopped: &Safepoint, method: MethodRef) -> core::result::Result<&'static CompiledMethod, Bailout> {
+pub fn compile(
+    t: &Thread,
+    stopped: &Safepoint,
+    method: MethodRef,
+) -> core::result::Result<&'static CompiledMethod, Bailout> {
     let (compiler, unit) = (&vm().compiler, Unit { method, osr: None });
     let existing = || compiler.state.lock().records.code(unit);
     if vm().config.mode == ExecutionMode::Interpreted {
@@ -23,7 +27,9 @@ pub fn compile(t: &Thread, stopped: &Safepoint, method: MethodRef) -> core::resu
         let start = platform().monotonic_time();
         broker::in_new_domain(unit, |domain| {
             let compiled = broker::translate(&Queries::at_safepoint(t, stopped, method, domain), unit)?;
-            broker::accept(unit, domain, compiled, start, |code, buffer, assumptions| broker::publish(t, code, buffer, assumptions))
+            broker::accept(unit, domain, compiled, start, |code, buffer, assumptions| {
+                broker::publish(t, code, buffer, assumptions)
+            })
         })?;
     }
     existing().ok_or(Bailout("one of its assumptions does not hold"))

@@ -122,16 +122,25 @@ impl<'a> Queries<'a> {
         Self { asker, root, may_prune, domain, constants: RefCell::default() }
     }
 
-    pub fn at_safepoint(t: &'a Thread, _: &'a crate::safepoint::Safepoint, root: MethodRef, domain: class::DomainRef) -> Self {
+    pub fn at_safepoint(
+        t: &'a Thread,
+        _: &'a crate::safepoint::Safepoint,
+        root: MethodRef,
+        domain: class::DomainRef,
+    ) -> Self {
         Self::new(Asker::Alone(t), root, domain)
     }
 
     /// `domain` gets the constants that `compile` sees.
-    pub fn while_blocked<R>(t: &mut Thread, root: MethodRef, domain: class::DomainRef, compile: impl FnOnce(&Queries) -> R) -> R {
+    pub fn while_blocked<R>(
+        t: &mut Thread,
+        root: MethodRef,
+        domain: class::DomainRef,
+        compile: impl FnOnce(&Queries) -> R,
+    ) -> R {
         t.stop.leave();
-        let queries = Queries::new(Asker::Blocked(RefCell::new(t)), root, domain);
-        let result = compile(&queries);
-        queries.thread.borrow().stop.enter();
+        let result = compile(&Queries::new(Asker::Blocked(RefCell::new(t)), root, domain));
+        t.stop.enter();
         result
     }
 
@@ -196,7 +205,8 @@ impl Vm for Queries<'_> {
         // A class is verified when it is linked.
         let may_inline = method.holder.state() != State::Loaded && !method.stays_interpreted();
         let calls = method.interpreted.calls.count();
-        let code = vm().compiler.state.lock().records.code(Unit { method, osr: None }).map(|code| code.blob().instructions());
+        let code =
+            vm().compiler.state.lock().records.code(Unit { method, osr: None }).map(|code| code.blob().instructions());
         MethodInfo {
             holder: class_id(method.holder),
             name: method.name,
@@ -259,7 +269,9 @@ impl Vm for Queries<'_> {
         let source = method_of(method).source;
         if let (Entry::String(_), Asker::Blocked(thread)) = (source.pool.get(index), &self.asker) {
             // If there is no room for it, the interpreter will find that out for itself.
-            Self::unblocked(&mut thread.borrow_mut(), |t| source.resolve_constant(t, index).map_err(|thrown| t.catch(thrown)).ok())?;
+            Self::unblocked(&mut thread.borrow_mut(), |t| {
+                source.resolve_constant(t, index).map_err(|thrown| t.catch(thrown)).ok()
+            })?;
         }
         self.running(|t| Some(self.constant(t, source.known_constant(t, index)?)))
     }

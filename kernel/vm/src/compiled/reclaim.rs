@@ -64,7 +64,8 @@ impl State {
     /// Follows [`Self::note_frames`].
     fn free_retired(&mut self, stopped: &Safepoint) {
         let retired = self.all_code.iter().filter(|code| !self.is_entrant(code));
-        let (running, idle): (Vec<&&CompiledMethod>, Vec<_>) = retired.partition(|code| code.last_seen.load(Relaxed) == self.epoch);
+        let (running, idle): (Vec<&&CompiledMethod>, Vec<_>) =
+            retired.partition(|code| code.last_seen.load(Relaxed) == self.epoch);
         idle.iter().for_each(|code| code.domain.condemn());
         self.has_retired_code = !running.is_empty();
         if !idle.is_empty() {

@@ -70,7 +70,9 @@ impl State {
 
     /// Points both entries at the method's code and returns true, if it has any.
     pub(super) fn link_entries(&mut self, method: MethodRef) -> bool {
-        let Some(code) = self.records.code(Unit { method, osr: None }).filter(|_| !method.is_obsolete()) else { return false };
+        let Some(code) = self.records.code(Unit { method, osr: None }).filter(|_| !method.is_obsolete()) else {
+            return false;
+        };
         method.compiled_entry.set(code.blob().code_begin());
         method.interpreted_entry.set(self.adapter(method).to_compiled);
         true

@@ -1,6 +1,12 @@
 //! The `RuntimeStub`s and leaf routines that only compiled code calls. The first compilation generates them.
 
-use super::{copy, deoptimization::Blobs, inline_cache::InlineCaches, linking::{LinkStubs, UnlinkedCall}, queries::HANDLE_INTRINSICS};
+use super::{
+    copy,
+    deoptimization::Blobs,
+    inline_cache::InlineCaches,
+    linking::{LinkStubs, UnlinkedCall},
+    queries::HANDLE_INTRINSICS,
+};
 use crate::map::Map;
 use crate::{
     class::{Entry, MIRROR_CLASS_OFFSET},
@@ -53,7 +59,13 @@ impl CompiledStubs {
         ];
         let slow_paths = SLOW_PATHS.map(|(stub, name, call)| (stub, slow_path(name, call)));
         let addresses = slow_paths.into_iter().chain(others).collect();
-        Self { layout: layout(), linking: LinkStubs::generate(), inline_caches: InlineCaches::new(), deoptimization, addresses }
+        Self {
+            layout: layout(),
+            linking: LinkStubs::generate(),
+            inline_caches: InlineCaches::new(),
+            deoptimization,
+            addresses,
+        }
     }
 
     pub(super) fn address(&self, stub: Stub) -> CodeAddr {

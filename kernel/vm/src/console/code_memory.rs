@@ -86,7 +86,8 @@ pub fn heap(console: &mut Console, world: &mut World, _: &[String]) -> Outcome {
         record!(out, "segments" { start: hex(whole.start + row * COLUMNS as u32 * cell), cells: String::from_iter(cells) } => "{start} {cells}");
     }
     let present = BlobKind::ALL.into_iter().filter(|&kind| cache.usage_of(kind).blobs > 0);
-    let legend: Vec<_> = present.map(|kind| format!("{} {kind}", letter(kind))).chain([format!("{FREE} free")]).collect();
+    let legend: Vec<_> =
+        present.map(|kind| format!("{} {kind}", letter(kind))).chain([format!("{FREE} free")]).collect();
     legend.chunks(4).for_each(|entries| out.text(format_args!("{}", entries.join("   "))));
     Ok(())
 }

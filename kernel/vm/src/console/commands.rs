@@ -1,6 +1,9 @@
 //! The table of commands, from which come their checks, `help` and completion.
 
-use super::{Console, Outcome, World, code_memory, compilation, disassembly, memory, names, programs, safepoints, threads, vframes};
+use super::{
+    Console, Outcome, World, code_memory, compilation, disassembly, memory, names, programs, safepoints, threads,
+    vframes,
+};
 use crate::{log, prelude::*};
 use hotplate_console::{record, unknown};
 use hotplate_protocol::LogTag;
@@ -72,7 +75,11 @@ fn find(name: &str) -> Outcome<&'static Command> {
 pub fn execute(console: &mut Console, world: &mut World, name: &str, words: &[String]) -> Outcome {
     let command = find(name)?;
     let is_option = |word: &String| word.starts_with("--");
-    let own = if command.takes_any_arguments() { words.iter().take_while(|word| is_option(word)).count() } else { words.len() };
+    let own = if command.takes_any_arguments() {
+        words.iter().take_while(|word| is_option(word)).count()
+    } else {
+        words.len()
+    };
     let (options, mut arguments): (Vec<_>, Vec<_>) = words[..own].iter().cloned().partition(is_option);
     arguments.extend_from_slice(&words[own..]);
     if let Some(option) = options.iter().find(|&option| option != JSON) {
@@ -114,7 +121,9 @@ fn help(console: &mut Console, _: &mut World, arguments: &[String]) -> Outcome {
     }
     if arguments.is_empty() {
         console.report.text(format_args!(""));
-        console.report.text(format_args!("A METHOD is Class.name, and a THREAD a name or a number. --json prints one object a line."));
+        console.report.text(format_args!(
+            "A METHOD is Class.name, and a THREAD a name or a number. --json prints one object a line."
+        ));
         console.report.text(format_args!("Tab completes. Ctrl-C returns to the prompt, and Ctrl-D exits."));
     }
     Ok(())
@@ -131,7 +140,8 @@ fn set_log(console: &mut Console, _: &mut World, arguments: &[String]) -> Outcom
     let mut tags = LogTag::ALL.to_vec();
     if let Some(name) = arguments.first() {
         tags.retain(|tag| tag.name() == name);
-        let &tag = tags.first().ok_or_else(|| unknown("tag", name, LogTag::ALL.map(LogTag::name), "`log` lists them"))?;
+        let &tag =
+            tags.first().ok_or_else(|| unknown("tag", name, LogTag::ALL.map(LogTag::name), "`log` lists them"))?;
         match arguments.get(1).map(String::as_str) {
             Some(state @ ("on" | "off")) => log::turn(tag, state == "on"),
             Some(state) => return Err(format!("a tag is on or off, not '{state}'")),

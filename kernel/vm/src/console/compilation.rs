@@ -23,13 +23,14 @@ pub fn compile(console: &mut Console, world: &mut World, arguments: &[String]) -
             method.holder.link(t).map_err(|thrown| describe_exception(t, thrown))?;
         }
         world.stopped(|t, stopped| {
-            let start = platform().monotonic_time();
-            let code = on_demand::compile(t, stopped, method).map_err(|Bailout(cause)| format!("cannot compile {method}: {cause}"))?;
+            let began = platform().monotonic_time();
+            let code = on_demand::compile(t, stopped, method)
+                .map_err(|Bailout(cause)| format!("cannot compile {method}: {cause}"))?;
             record!(console.report, "compiled" {
                 method: names::full_name(method),
                 start: hex(code.blob().code_begin()),
                 bytes: code.blob().code_end() - code.blob().code_begin(),
-                microseconds: (platform().monotonic_time() - start).as_micros() as u64,
+                microseconds: (platform().monotonic_time() - began).as_micros() as u64,
             } => "compiled {method}: {bytes} bytes at {start}, in {microseconds} us");
             Outcome::Ok(())
         })?;

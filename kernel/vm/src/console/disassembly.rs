@@ -33,7 +33,8 @@ impl Piece {
 /// All code that is no compiled method.
 fn stubs(_: &Safepoint) -> Vec<Piece> {
     let queues = code_memory::queues();
-    let is_plain = |blob: &CodeBlob| blob.kind() != BlobKind::Compiled && queues.iter().all(|queue| queue.blob != *blob);
+    let is_plain =
+        |blob: &CodeBlob| blob.kind() != BlobKind::Compiled && queues.iter().all(|queue| queue.blob != *blob);
     let mut pieces: Vec<_> = vm().code.cache.blobs().filter(is_plain).map(Piece::whole).collect();
     for queue in queues {
         pieces.extend(queue.stubs.into_iter().map(|(code, name)| Piece { name, blob: queue.blob, code }));
@@ -43,21 +44,29 @@ fn stubs(_: &Safepoint) -> Vec<Piece> {
 
 /// Those that are one word, for completion.
 pub fn names(world: &mut World) -> Vec<String> {
-    world.stopped(|_, stopped| stubs(stopped).iter().flat_map(Piece::names).filter(|name| !name.contains(' ')).collect())
+    world
+        .stopped(|_, stopped| stubs(stopped).iter().flat_map(Piece::names).filter(|name| !name.contains(' ')).collect())
 }
 
 pub fn show(console: &mut Console, world: &mut World, arguments: &[String]) -> Outcome {
     let typed = &arguments[0];
     let methods = if typed.contains(['.', ':']) { Some(names::methods(world, typed)) } else { None };
     world.stopped(|_, stopped| {
-        let (named, others): (Vec<_>, Vec<_>) = stubs(stopped).into_iter().partition(|piece| piece.names().contains(typed));
+        let (named, others): (Vec<_>, Vec<_>) =
+            stubs(stopped).into_iter().partition(|piece| piece.names().contains(typed));
         let pieces = match methods {
             _ if !named.is_empty() => named,
             Some(methods) => code_of(stopped, &methods?, typed)?,
-            None if typed.starts_with("0x") => [around(typed, others).ok_or_else(|| format!("{typed} is not in generated code"))?].into(),
+            None if typed.starts_with("0x") => {
+                [around(typed, others).ok_or_else(|| format!("{typed} is not in generated code"))?].into()
+            }
             None => {
-                let suggestion = nearest(typed, others.iter().flat_map(Piece::names)).map(|name| format!("did you mean '{name}'?"));
-                return Err(format!("no blob '{typed}'; {}", suggestion.as_deref().unwrap_or("`blobs` lists them, and a method is Class.name")));
+                let suggestion =
+                    nearest(typed, others.iter().flat_map(Piece::names)).map(|name| format!("did you mean '{name}'?"));
+                return Err(format!(
+                    "no blob '{typed}'; {}",
+                    suggestion.as_deref().unwrap_or("`blobs` lists them, and a method is Class.name")
+                ));
             }
         };
         pieces.iter().for_each(|piece| list(&mut console.report, piece));
@@ -73,16 +82,21 @@ fn around(address: &str, stubs: Vec<Piece>) -> Option<Piece> {
 
 /// The code that calls and loops enter now, or else the last that they did.
 fn code_of(stopped: &Safepoint, methods: &[MethodRef], typed: &str) -> Outcome<Vec<Piece>> {
-    let (current, past): (Vec<_>, Vec<_>) =
-        CompiledMethod::all(stopped).filter(|code| methods.contains(&code.unit().method)).partition(|code| code.is_entrant());
+    let (current, past): (Vec<_>, Vec<_>) = CompiledMethod::all(stopped)
+        .filter(|code| methods.contains(&code.unit().method))
+        .partition(|code| code.is_entrant());
     let shown = if current.is_empty() { past.last().copied().into_iter().collect() } else { current };
     if !shown.is_empty() {
         return Ok(shown.into_iter().map(|code| Piece::whole(code.blob())).collect());
     }
-    Err(match CompiledMethod::all(stopped).find(|code| code.is_entrant() && methods.iter().any(|method| code.holds(method))) {
-        Some(caller) => format!("{typed} has no code of its own, but is inlined in {}", caller.unit().method),
-        None => format!("{typed} has no compiled code; `compile {typed}` makes some"),
-    })
+    Err(
+        match CompiledMethod::all(stopped)
+            .find(|code| code.is_entrant() && methods.iter().any(|method| code.holds(method)))
+        {
+            Some(caller) => format!("{typed} has no code of its own, but is inlined in {}", caller.unit().method),
+            None => format!("{typed} has no compiled code; `compile {typed}` makes some"),
+        },
+    )
 }
 
 /// Annotations by address: a kind, and a text.
@@ -116,9 +130,13 @@ impl Notes {
         let (kind, text) = match relocation {
             RelocationKind::Poll => ("poll", "in a loop".into()),
             RelocationKind::PollReturn { returns_reference: false } => ("poll", "at the return".into()),
-            RelocationKind::PollReturn { returns_reference: true } => ("poll", "at the return; rax is a reference".into()),
+            RelocationKind::PollReturn { returns_reference: true } => {
+                ("poll", "at the return; rax is a reference".into())
+            }
             RelocationKind::StackBang => ("stack bang", "a fault throws StackOverflowError".into()),
-            RelocationKind::ImplicitCheck { continuation } => ("implicit check", format!("a fault goes on at {}", base + continuation)),
+            RelocationKind::ImplicitCheck { continuation } => {
+                ("implicit check", format!("a fault goes on at {}", base + continuation))
+            }
             RelocationKind::Relative { target } => ("relocation", code_memory::describe(target)),
             RelocationKind::Internal { target } => ("relocation", format!("{} in this code", base + target)),
         };
@@ -144,7 +162,9 @@ fn describe_oop_map(map: OopMapRef) -> String {
 
 fn describe_scope(scope: &Scope) -> String {
     let method = method_of(scope.method);
-    let describe = |(role, &place): (frames::Role, _)| Some(format!(", {} = {}", role.label(method, scope.bci), frames::location(place)?));
+    let describe = |(role, &place): (frames::Role, _)| {
+        Some(format!(", {} = {}", role.label(method, scope.bci), frames::location(place)?))
+    };
     let slots: String = frames::Role::in_scope(scope).filter_map(describe).collect();
     format!("{method}@{}{}{slots}", scope.bci, if scope.caller.is_some() { " inlined" } else { "" })
 }
@@ -161,14 +181,23 @@ fn list(out: &mut Report, piece: &Piece) {
     } => "{kind} {name}, {start}..{end}{}", state.map(|state| format!(", {state}, frame of {frame_size} bytes")).unwrap_or_default());
 
     // SAFETY: the only queue is the interpreter's, which is complete.
-    let bytes = |range: Range<CodeAddr>| &unsafe { blob.code() }[(range.start - blob.code_begin()) as usize..][..(range.end - range.start) as usize];
+    let bytes = |range: Range<CodeAddr>| {
+        &unsafe { blob.code() }[(range.start - blob.code_begin()) as usize..][..(range.end - range.start) as usize]
+    };
     let (notes, constants) = (Notes::of(piece), blob.constants().start.min(code.end)..code.end);
     for instruction in disassemble(bytes(code.start..constants.start), code.start.get().into()) {
         let start = CodeAddr::new(instruction.address as u32);
         let own = notes.0.range(start..start + instruction.bytes.len() as u32).flat_map(|(_, notes)| notes);
-        let metadata = instruction.constant.and_then(|value| memory::in_metadata(value as usize)).map(|name| ("metadata", name));
+        let metadata =
+            instruction.constant.and_then(|value| memory::in_metadata(value as usize)).map(|name| ("metadata", name));
         let section = (start == blob.stubs().start).then(|| ("comment", "out of line".into()));
-        show_line(out, start, instruction.bytes, &instruction.text, &section.iter().chain(own).chain(&metadata).collect::<Vec<_>>());
+        show_line(
+            out,
+            start,
+            instruction.bytes,
+            &instruction.text,
+            &section.iter().chain(own).chain(&metadata).collect::<Vec<_>>(),
+        );
     }
     for (index, word) in (0..).zip(bytes(constants.clone()).chunks(8)) {
         show_line(out, constants.start + 8 * index, word, "(data)", &[]);

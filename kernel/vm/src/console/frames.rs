@@ -1,7 +1,11 @@
 //! A physical frame, the Java methods in it, and their slots as typed values.
 
 use super::hex;
-use crate::{compiled::method_of, prelude::*, stack::{Frame, FrameKind}};
+use crate::{
+    compiled::method_of,
+    prelude::*,
+    stack::{Frame, FrameKind},
+};
 use hotplate_classfile::{FrameSlots, FrameTypes, Kind, Slot};
 use hotplate_console::{Hex, REGISTER_NAMES, Report, record};
 use hotplate_heap::Oop;
@@ -24,7 +28,9 @@ impl Role {
     where
         T: IntoIterator<IntoIter: DoubleEndedIterator + ExactSizeIterator>,
     {
-        let label = |values: T, role: fn(usize) -> Self| values.into_iter().enumerate().map(move |(index, value)| (role(index), value));
+        let label = |values: T, role: fn(usize) -> Self| {
+            values.into_iter().enumerate().map(move |(index, value)| (role(index), value))
+        };
         label(locals, Self::Local).chain(label(monitors, Self::Monitor).rev()).chain(label(stack, Self::Operand))
     }
 
@@ -41,10 +47,15 @@ impl Role {
                 let pool = method.holder.pool();
                 let variable = method.code().into_iter().flat_map(|code| code.local_variables()).find(|variable| {
                     // A long or a double is in the second of its slots.
-                    let slot = usize::from(variable.slot) + usize::from(matches!(pool.utf8(variable.descriptor), b"J" | b"D"));
-                    slot == index && bci.0.checked_sub(variable.start.0).is_some_and(|distance| distance < variable.length)
+                    let slot =
+                        usize::from(variable.slot) + usize::from(matches!(pool.utf8(variable.descriptor), b"J" | b"D"));
+                    slot == index
+                        && bci.0.checked_sub(variable.start.0).is_some_and(|distance| distance < variable.length)
                 });
-                format!("local {index}{}", variable.map(|it| format!(" ({})", text(pool.utf8(it.name)))).unwrap_or_default())
+                format!(
+                    "local {index}{}",
+                    variable.map(|it| format!(" ({})", text(pool.utf8(it.name)))).unwrap_or_default()
+                )
             }
         }
     }
@@ -136,7 +147,8 @@ pub fn show(out: &mut Report, t: &Thread, depth: usize, frame: Frame) {
     } => "#{depth} {kind} frame, rbp {fp}, pc {pc} in {code}");
     match frame.kind() {
         FrameKind::Interpreted(frame) => {
-            let slots = |count, slot: fn(_, usize) -> *mut u64| (0..count).map(|index| slot(frame, index)).collect::<Vec<_>>();
+            let slots =
+                |count, slot: fn(_, usize) -> *mut u64| (0..count).map(|index| slot(frame, index)).collect::<Vec<_>>();
             let slots = match frame.method().prepared() {
                 Some(_) => [
                     slots(frame.method().max_locals(), crate::stack::InterpretedFrame::local),
@@ -152,7 +164,8 @@ pub fn show(out: &mut Report, t: &Thread, depth: usize, frame: Frame) {
         }
         FrameKind::Compiled(frame) => {
             for scope in frame.scopes() {
-                let live = Role::in_scope(scope).filter_map(|(role, &place)| Some((role, frame.read(place), Some(location(place)?))));
+                let live = Role::in_scope(scope)
+                    .filter_map(|(role, &place)| Some((role, frame.read(place), Some(location(place)?))));
                 show_activation(out, t, method_of(scope.method), scope.bci, scope.caller.is_some(), &mut { live });
             }
         }

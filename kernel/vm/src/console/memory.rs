@@ -29,7 +29,7 @@ pub fn universe(console: &mut Console, world: &mut World, _: &[String]) -> Outco
         for class in vm().universe.classes() {
             record!(out, "class" { address: Hex(class.address().into()), name: format!("{class}") } => "class  {address} {name}");
         }
-        for (role, object) in vm().universe.objects(t) {
+        for (role, object) in vm().universe.objects() {
             record!(out, "object" { address: Hex(object.oop(t).0.into()), class: format!("{}", object.class(t)), role } =>
                 "object {address} {class}: {role}");
         }
@@ -86,7 +86,12 @@ pub fn parse_address(typed: &str) -> Option<usize> {
 pub fn find(console: &mut Console, world: &mut World, arguments: &[String]) -> Outcome {
     let typed = &arguments[0];
     let wanted = parse_address(typed).ok_or_else(|| format!("'{typed}' is no address; write one such as 0x8000040"))?;
-    let owner = world.stopped(|t, stopped| in_code(wanted).or_else(|| in_metadata(wanted)).or_else(|| in_threads(t, stopped, wanted)).or_else(|| in_known_objects(t, wanted)));
+    let owner = world.stopped(|t, stopped| {
+        in_code(wanted)
+            .or_else(|| in_metadata(wanted))
+            .or_else(|| in_threads(t, stopped, wanted))
+            .or_else(|| in_known_objects(t, wanted))
+    });
     let mapping = world.blocked(|| platform().mappings()).into_iter().find(|run| run.range.contains(&wanted));
     record!(console.report, "address" {
         address: Hex(wanted as u64),
@@ -118,7 +123,8 @@ fn within<T>(value: &T, address: usize) -> Option<usize> {
 pub fn in_metadata(address: usize) -> Option<String> {
     let plus = |offset| if offset == 0 { String::new() } else { format!(" + {offset:#x}") };
     let in_class = |class: &ClassRef| {
-        let in_method = |method: &Method| within(method, address).map(|offset| format!("method {method}{}", plus(offset)));
+        let in_method =
+            |method: &Method| within(method, address).map(|offset| format!("method {method}{}", plus(offset)));
         let own = within(*class, address).map(|offset| format!("class {class}{}", plus(offset)));
         own.or_else(|| class.methods().iter().find_map(in_method))
     };
@@ -126,22 +132,27 @@ pub fn in_metadata(address: usize) -> Option<String> {
 }
 
 fn in_threads(t: &Thread, stopped: &Safepoint, address: usize) -> Option<String> {
-    stopped.threads().find_map(|thread| {
-        let part = if let Some(offset) = within(thread, address) {
-            format!("offset {offset:#x} in the record")
-        } else if (thread.stack.start.saturating_sub(STACK_GUARD)..thread.stack.start).contains(&address) {
-            "the stack guard".into()
-        } else if thread.stack.contains(&address) {
-            let holds = |frame: crate::stack::Frame| (frame.callee.link() as usize..frame.fp()).contains(&address);
-            thread.frames().position(holds).map_or("the stack".into(), |depth| format!("frame #{depth} on the stack"))
-        } else if (thread.tlab_top.get()..thread.tlab_end.get()).contains(&address) {
-            "the unused allocation buffer".into()
-        } else {
-            return None;
-        };
-        Some(format!("{part} of thread {} \"{}\"", thread.signal.id, threads::name(t, thread)))
-    })
-    .or_else(|| in_frames(t, stopped, address))
+    stopped
+        .threads()
+        .find_map(|thread| {
+            let part = if let Some(offset) = within(thread, address) {
+                format!("offset {offset:#x} in the record")
+            } else if (thread.stack.start.saturating_sub(STACK_GUARD)..thread.stack.start).contains(&address) {
+                "the stack guard".into()
+            } else if thread.stack.contains(&address) {
+                let holds = |frame: crate::stack::Frame| (frame.callee.link() as usize..frame.fp()).contains(&address);
+                thread
+                    .frames()
+                    .position(holds)
+                    .map_or("the stack".into(), |depth| format!("frame #{depth} on the stack"))
+            } else if (thread.tlab_top.get()..thread.tlab_end.get()).contains(&address) {
+                "the unused allocation buffer".into()
+            } else {
+                return None;
+            };
+            Some(format!("{part} of thread {} \"{}\"", thread.signal.id, threads::name(t, thread)))
+        })
+        .or_else(|| in_frames(t, stopped, address))
 }
 
 /// The heap cannot be parsed, so an object is recognized only if a frame or the universe refers to it.
@@ -154,6 +165,6 @@ fn in_frames(t: &Thread, stopped: &Safepoint, address: usize) -> Option<String> 
 }
 
 fn in_known_objects(t: &Thread, address: usize) -> Option<String> {
-    let (role, object) = vm().universe.objects(t).into_iter().find(|(_, object)| object.address(t, 0) == address)?;
+    let (role, object) = vm().universe.objects().into_iter().find(|(_, object)| object.address(t, 0) == address)?;
     Some(format!("{}, {role}", frames::object(t, object)))
 }

@@ -93,8 +93,13 @@ impl World<'_> {
 /// Hands over from the VM's first thread to the console's, whose stack has room for the compiler.
 pub fn start(t: &mut Thread, input: &'static ConsoleInput) {
     let spawn = |t: &mut Thread, terminal| {
-        let arguments = [Value::NULL, Value::NULL, t.new_string("console")?.into(), Value::Long(compiled::STACK_SIZE as i64)];
-        let object = t.construct("java/lang/Thread", "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;Ljava/lang/String;J)V", &arguments)?;
+        let arguments =
+            [Value::NULL, Value::NULL, t.new_string("console")?.into(), Value::Long(compiled::STACK_SIZE as i64)];
+        let object = t.construct(
+            "java/lang/Thread",
+            "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;Ljava/lang/String;J)V",
+            &arguments,
+        )?;
         thread::spawn_with(t, object, move |t| run(t, input, terminal))
     };
     if !Terminal::open(input).is_ok_and(|terminal| spawn(t, terminal).is_ok()) {
@@ -125,7 +130,8 @@ impl Console {
     fn serve(&mut self, world: &mut World) {
         loop {
             let Some(line) = self.read_line(world) else { platform().exit(0) };
-            let words = line.and_then(|line| shlex::split(&line).ok_or("the line ends in a quote or a backslash".into()));
+            let words =
+                line.and_then(|line| shlex::split(&line).ok_or("the line ends in a quote or a backslash".into()));
             let outcome = match words.as_deref() {
                 Ok([]) => continue,
                 Ok([name, arguments @ ..]) => world.scope(|world| commands::execute(self, world, name, arguments)),
@@ -149,7 +155,8 @@ impl Console {
                 world.blocked(|| terminal::write_lines(PROMPT));
                 loop {
                     let (byte, mut screen) = (world.blocked(|| terminal.read_byte())?, String::new());
-                    let mut complete = |earlier: &str, word: &str| world.scope(|world| commands::complete(world, earlier, word));
+                    let mut complete =
+                        |earlier: &str, word: &str| world.scope(|world| commands::complete(world, earlier, word));
                     let event = self.editor.feed(byte, &mut screen, &mut complete);
                     world.blocked(|| platform().write_terminal(&screen));
                     match event {
@@ -166,7 +173,9 @@ impl Console {
     fn answer(&mut self, world: &mut World, outcome: Outcome) {
         match (self.input, &outcome) {
             (ConsoleInput::Pipe, Ok(())) => self.report.line(format_args!("ok")),
-            (ConsoleInput::Pipe | ConsoleInput::Terminal, Err(cause)) => self.report.line(format_args!("error: {cause}")),
+            (ConsoleInput::Pipe | ConsoleInput::Terminal, Err(cause)) => {
+                self.report.line(format_args!("error: {cause}"))
+            }
             _ => {}
         }
         let output = self.report.take();

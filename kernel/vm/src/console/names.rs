@@ -22,7 +22,8 @@ fn without_package(name: &str) -> &str {
 fn load(world: &mut World, name: &str) -> Outcome<Option<ClassRef>> {
     let World::Running(t) = world else { return Ok(None) };
     let ask = |t: &mut Thread| {
-        let loader = t.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+        let loader =
+            t.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
         let loaded = Loader::of(t, loader.object()).load(t, name.replace('.', "/").as_bytes());
         loaded.or_else(|thrown| t.catch_only(thrown, throws::CLASS_NOT_FOUND).map(|_| None))
     };
@@ -45,7 +46,8 @@ pub fn main_class(world: &mut World, name: &str) -> Outcome<ClassRef> {
 /// Several loaders may each have one of this name. A class that is loaded needs no package. They stay loaded until
 /// the command ends.
 fn classes(world: &mut World, name: &str) -> Outcome<Vec<ClassRef>> {
-    let named = |part: fn(&str) -> &str| loaded_classes().into_iter().filter(move |class| part(&format!("{class}")) == name);
+    let named =
+        |part: fn(&str) -> &str| loaded_classes().into_iter().filter(move |class| part(&format!("{class}")) == name);
     let mut found: Vec<_> = named(|full| full).collect();
     if found.is_empty() {
         found = load(world, name)?.map_or_else(|| named(without_package).collect(), |class| [class].into());

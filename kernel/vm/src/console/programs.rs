@@ -39,12 +39,20 @@ pub fn run(console: &mut Console, world: &mut World, arguments: &[String]) -> Ou
 fn new_main_thread(t: &mut Thread) -> Result<Obj> {
     let name = t.new_string("main")?;
     let group = t.construct("java/lang/ThreadGroup", "(Ljava/lang/String;)V", &[name.into()])?;
-    let thread = t.construct("java/lang/Thread", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &[group.into(), name.into()])?;
+    let thread =
+        t.construct("java/lang/Thread", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &[group.into(), name.into()])?;
     t.call_virtual(group, "add", "(Ljava/lang/Thread;)V", &[thread.into()])?;
     Ok(thread)
 }
 
-fn run_to_end(t: &mut Thread, class: ClassRef, main: MethodRef, arguments: &[String], success: &Once<bool>, terminal: &Terminal) {
+fn run_to_end(
+    t: &mut Thread,
+    class: ClassRef,
+    main: MethodRef,
+    arguments: &[String],
+    success: &Once<bool>,
+    terminal: &Terminal,
+) {
     let group = t.java_thread().and_then(|thread| thread.object(t, "group")).expect("a live thread has a group");
     let outcome = t.scope(|t| {
         let arguments = t.new_object_array(vm().universe.known().string, arguments, |t, text| t.new_string(text))?;
@@ -79,7 +87,9 @@ fn wait_from(console: &mut Console, world: &mut World, first: usize) -> Outcome 
     let (terminal, awaited) = (console.terminal, &console.programs[first..]);
     let attempt = || match awaited.iter().find(|program| !program.success.is_completed()) {
         None => Some(Ok(())),
-        Some(Program { class, .. }) => terminal.take_interrupt().then(|| Err(format!("interrupted; {class} goes on behind"))),
+        Some(Program { class, .. }) => {
+            terminal.take_interrupt().then(|| Err(format!("interrupted; {class} goes on behind")))
+        }
     };
     world.blocked(|| terminal.wait_for(attempt))?;
     let failed = console.programs.drain(first..).find(|program| program.success.get() == Some(&false));
@@ -89,7 +99,8 @@ fn wait_from(console: &mut Console, world: &mut World, first: usize) -> Outcome 
 fn wait_for_code(console: &Console, world: &mut World, name: &str) -> Outcome {
     let methods = names::methods(world, name)?;
     let runs_one = |thread: &Thread| {
-        let mut compiled = thread.frames().filter(|frame| matches!(frame.kind(), FrameKind::Compiled(it) if !it.is_diverted()));
+        let mut compiled =
+            thread.frames().filter(|frame| matches!(frame.kind(), FrameKind::Compiled(it) if !it.is_diverted()));
         compiled.any(|frame| frame.java_frames().any(|inlined| methods.contains(&inlined.method)))
     };
     while !world.stopped(|_, stopped| stopped.threads().any(runs_one)) {

@@ -31,7 +31,9 @@ pub fn find<'a>(t: &Thread, stopped: &'a Safepoint, typed: &str) -> Outcome<&'a 
     match threads.iter().filter(|thread| name(t, thread) == typed).collect::<Vec<_>>()[..] {
         [] => Err(unknown("thread", typed, threads.iter().map(|thread| name(t, thread)), "`threads` lists them")),
         [only] => Ok(only),
-        [first, second, ..] => Err(format!("threads {} and {} are both '{typed}'; give a number", first.signal.id, second.signal.id)),
+        [first, second, ..] => {
+            Err(format!("threads {} and {} are both '{typed}'; give a number", first.signal.id, second.signal.id))
+        }
     }
 }
 

@@ -35,7 +35,10 @@ fn slots(element: &VframeArrayElement) -> Vec<Slot> {
         value: types.of(role).filter(|_| source != Location::Dead).map(|kind| frames::value(kind, bits)),
         source,
     };
-    Role::all(&element.locals, &element.stack, &element.monitors).zip(Role::in_scope(&element.scope)).map(slot).collect()
+    Role::all(&element.locals, &element.stack, &element.monitors)
+        .zip(Role::in_scope(&element.scope))
+        .map(slot)
+        .collect()
 }
 
 pub fn show(console: &mut Console, world: &mut World, arguments: &[String]) -> Outcome {
@@ -48,10 +51,10 @@ pub fn show(console: &mut Console, world: &mut World, arguments: &[String]) -> O
         };
         let slots: Vec<_> = array.elements.iter().map(slots).collect();
         let out = &mut console.report;
-        show_array(out, array, &slots);
-        show_unroll_block(out, array);
-        draw(out, "before", &before(array, &slots));
-        draw(out, "after", &after(array, &slots));
+        show_array(out, &array, &slots);
+        show_unroll_block(out, &array);
+        draw(out, "before", &before(&array, &slots));
+        draw(out, "after", &after(&array, &slots));
         Ok(())
     })
 }

@@ -66,7 +66,12 @@ pub fn backtrace_frames(t: &Thread, throwable: Obj) -> Vec<JavaFrame> {
     let Some(backtrace) = throwable.object(t, vm().universe.known().throwable_backtrace) else { return Vec::new() };
     // SAFETY: `fill_in_stack_trace` packed the address of a method.
     let unpack = |&pair: &i64| JavaFrame { method: unsafe { at_address((pair >> 32) as u32) }, bci: Bci(pair as _) };
-    backtrace.elements(t).iter().take(throwable.get(t, vm().universe.known().throwable_depth) as usize).map(unpack).collect()
+    backtrace
+        .elements(t)
+        .iter()
+        .take(throwable.get(t, vm().universe.known().throwable_depth) as usize)
+        .map(unpack)
+        .collect()
 }
 
 /// None if it was a hidden frame.

@@ -60,6 +60,11 @@ impl Preallocated {
         **error
     }
 
+    /// The errors that have no stack trace, by message.
+    pub fn shared_errors(&self) -> impl Iterator<Item = (&str, Obj)> {
+        MESSAGES.into_iter().zip(self.out_of_memory.iter().map(|error| **error))
+    }
+
     /// What to throw instead of `failure`, which came of making an exception of this class.
     pub fn substitute(&self, t: &Thread, class: &str, failure: Obj) -> Obj {
         let index = BARE.iter().position(|&bare| bare == class).filter(|_| failure.class(t) == self.pool[0].class(t));

@@ -18,7 +18,8 @@ const MUST_NOT_BE_INITIALIZED: [&str; 7] = [
 
 /// Defines the class files in the boot loader, where no program looks for them, and runs the first one's `main`.
 pub fn warm_up(t: &mut Thread, class_files: &[String]) -> Result<()> {
-    let define = |path: &String| Loader::boot().define(t, &File::open(path, open::READ_ONLY).read_all(), Definition::default());
+    let define =
+        |path: &String| Loader::boot().define(t, &File::open(path, open::READ_ONLY).read_all(), Definition::default());
     let classes = class_files.iter().map(define).collect::<Result<Vec<_>>>()?;
     classes[0].initialize(t)?;
     t.call(classes[0].library_method("main", "([Ljava/lang/String;)V"), &[Value::NULL])?;
@@ -35,7 +36,12 @@ pub fn refresh_library(t: &mut Thread) -> Result<()> {
         let (key, text) = (t.new_string(name)?, t.new_string(value)?);
         for (class, field) in [("java/lang/System", "props"), ("jdk/internal/misc/VM", "savedProps")] {
             let map = static_object(t, class, field)?;
-            t.call_virtual(map, "put", "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;", &[key.into(), text.into()])?;
+            t.call_virtual(
+                map,
+                "put",
+                "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+                &[key.into(), text.into()],
+            )?;
         }
         match name.as_str() {
             "user.dir" => set_working_directory(t, text)?,
@@ -61,7 +67,8 @@ fn set_working_directory(t: &mut Thread, path: Obj) -> Result<()> {
 }
 
 fn set_class_path(t: &mut Thread, class_path: Obj) -> Result<()> {
-    let path = t.construct("jdk/internal/loader/URLClassPath", "(Ljava/lang/String;Z)V", &[class_path.into(), false.into()])?;
+    let path =
+        t.construct("jdk/internal/loader/URLClassPath", "(Ljava/lang/String;Z)V", &[class_path.into(), false.into()])?;
     static_object(t, "jdk/internal/loader/ClassLoaders", "APP_LOADER")?.set(t, "ucp", Some(path));
     Ok(())
 }

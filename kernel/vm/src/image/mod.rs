@@ -55,7 +55,8 @@ pub fn restore(path: &str, config: VmConfig) {
     file.read(bytemuck::bytes_of_mut(&mut header), None);
     let code = CODE.start..CODE.start + header.code_length as usize;
     // SAFETY: this build saved the file.
-    let restored = unsafe { platform().vm_arena().restore(header.arena_length as usize, &mut |bytes| file.read(bytes, None)) };
+    let restored =
+        unsafe { platform().vm_arena().restore(header.arena_length as usize, &mut |bytes| file.read(bytes, None)) };
     if restored.and_then(|()| platform().commit_code(code.clone())).is_err() {
         fail(format_args!("the machine has too little memory for the class library; raise --mem"));
     }

@@ -99,7 +99,8 @@ pub(super) fn translate(method: &Method, code: &Code, monitor_slots: usize) -> B
     let words: Box<[AtomicU32]> = core::iter::repeat_with(AtomicU32::default).take(2 * code.bytes.len()).collect();
     let cell_at = |bci: Bci| Cell(&words[2 * bci.index()..]);
     let local = |index: u16, slots: usize| {
-        super::prepared::local_offset(usize::from(code.max_locals) + monitor_slots, usize::from(index) + slots - 1) as u32
+        super::prepared::local_offset(usize::from(code.max_locals) + monitor_slots, usize::from(index) + slots - 1)
+            as u32
     };
     let interpreter = &vm().interpreter;
     for Instruction { bci, length, op } in code.instructions() {

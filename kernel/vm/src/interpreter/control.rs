@@ -19,7 +19,11 @@ impl Generator<'_> {
     pub fn branch(&mut self, condition: Condition, operands: usize) {
         let not_taken = self.label();
         self.mov(D, rax, top(operands - 1));
-        if operands == 2 { self.cmp(D, rax, top(0)) } else { self.cmp(D, rax, 0) }
+        if operands == 2 {
+            self.cmp(D, rax, top(0))
+        } else {
+            self.cmp(D, rax, 0)
+        }
         self.drop_slots(operands as i32);
         let holds = match condition {
             Condition::Eq => Cond::E,

@@ -11,9 +11,12 @@ use super::{
 use crate::{
     prelude::*,
     stack::InterpretedFrame,
-    stubs::{Code, Emit, RuntimeCall, Memory, Saving, Stubs},
+    stubs::{Code, Emit, Memory, RuntimeCall, Saving, Stubs},
 };
-use core::{fmt, ops::{Deref, DerefMut}};
+use core::{
+    fmt,
+    ops::{Deref, DerefMut},
+};
 use hotplate_asm::prelude::*;
 use hotplate_classfile::{Instruction, Op, try_decode};
 use hotplate_code::{CodeAddr, RelocationKind, StubInterface, StubQueue};
@@ -102,9 +105,18 @@ pub fn frame(offset: i32) -> Mem {
 
 pub fn generate(code: &Code, stubs: &Stubs) -> Interpreter {
     let unset = CodeAddr::new(0);
-    let shared = Shared { resolve: unset, back_edge: unset, null_pointer: unset, division_by_zero: unset, out_of_bounds: unset };
+    let shared =
+        Shared { resolve: unset, back_edge: unset, null_pointer: unset, division_by_zero: unset, out_of_bounds: unset };
     let codelets = StubQueue::new(code.reserve("interpreter", QUEUE_SIZE));
-    let mut g = Generator { assembler: Assembler::new(), code, stubs, shared, codelets, faults: Vec::new(), checks: Vec::new() };
+    let mut g = Generator {
+        assembler: Assembler::new(),
+        code,
+        stubs,
+        shared,
+        codelets,
+        faults: Vec::new(),
+        checks: Vec::new(),
+    };
     g.shared = Shared {
         resolve: g.codelet("resolve", Generator::resolve),
         back_edge: g.codelet("back edge", Generator::back_edge),
@@ -117,11 +129,13 @@ pub fn generate(code: &Code, stubs: &Stubs) -> Interpreter {
     let resume = g.codelet("resume", |g| g.return_point(0, 0));
     let catch = g.codelet("catch", |g| g.return_point(0, 1));
     let throw_pending = g.codelet("throw pending", |g| {
- g.call_to(stubs.unwind.get());
- g.int3();
-});
-    let returns = [3, 5].map(|length| [0, 1, 2].map(|slots| g.codelet("return point", |g| g.return_point(length, slots))));
-    let quick: crate::map::Map<_, _> = Quick::all().map(|quick| (quick, g.codelet(Codelet::Quick(quick), |g| g.quick(quick)))).collect();
+        g.call_to(stubs.unwind.get());
+        g.int3();
+    });
+    let returns =
+        [3, 5].map(|length| [0, 1, 2].map(|slots| g.codelet("return point", |g| g.return_point(length, slots))));
+    let quick: crate::map::Map<_, _> =
+        Quick::all().map(|quick| (quick, g.codelet(Codelet::Quick(quick), |g| g.quick(quick)))).collect();
 
     // The class-file reader has the one table of opcodes, so each template is made from an instruction decoded by it.
     let mut templates = Box::new([unset; 512]);
@@ -135,7 +149,20 @@ pub fn generate(code: &Code, stubs: &Stubs) -> Interpreter {
     let Generator { codelets, mut faults, .. } = g;
     let range = codelets.blob().code_begin()..codelets.blob().code_end();
     faults.sort_by_key(|&(pc, _)| pc);
-    Interpreter { codelets, range, faults, templates, quick, prepare, entries, resume, catch, throw_pending, returns, signature_handlers: Default::default() }
+    Interpreter {
+        codelets,
+        range,
+        faults,
+        templates,
+        quick,
+        prepare,
+        entries,
+        resume,
+        catch,
+        throw_pending,
+        returns,
+        signature_handlers: Default::default(),
+    }
 }
 
 impl Generator<'_> {
@@ -153,9 +180,13 @@ impl Generator<'_> {
 
     fn template(&mut self, index: usize, Instruction { op, length, .. }: Instruction) -> CodeAddr {
         match op {
-            Op::Ldc(_) | Op::GetStatic(_) | Op::PutStatic(_) | Op::GetField(_) | Op::PutField(_) | Op::Invoke(..) | Op::New(_) => {
-                self.shared.resolve
-            }
+            Op::Ldc(_)
+            | Op::GetStatic(_)
+            | Op::PutStatic(_)
+            | Op::GetField(_)
+            | Op::PutField(_)
+            | Op::Invoke(..)
+            | Op::New(_) => self.shared.resolve,
             _ => self.codelet(Codelet::Template(index), |g| g.instruction(op, length)),
         }
     }

@@ -20,12 +20,12 @@ pub mod runtime;
 pub use cells::TypeProfile;
 pub use prepared::{Interpreted, Prepared};
 
+use crate::map::Map;
 use crate::{
     prelude::*,
     stubs::{Code, Stubs},
 };
 use core::ops::Range;
-use crate::map::Map;
 use hotplate_code::{CodeAddr, RelocationKind};
 use hotplate_platform::sync::Mutex;
 

@@ -1,12 +1,15 @@
 //! What the interpreter keeps for each method: its cells, its frame's shape, its counters and its profile.
 
-use super::{cells::{self, CELL_SIZE, Cell, TypeProfile}, countdown::Countdown};
+use super::{
+    cells::{self, CELL_SIZE, Cell, TypeProfile},
+    countdown::Countdown,
+};
+use crate::map::Map;
 use crate::{natives::NativeId, prelude::*, stack::InterpretedFrame, thread::STACK_BANG, vm::at_address};
 use core::{
     mem::offset_of,
     sync::atomic::{AtomicI32, AtomicU32},
 };
-use crate::map::Map;
 use hotplate_classfile::{FrameTypes, Op};
 use hotplate_code::CodeAddr;
 use hotplate_platform::sync::Mutex;
@@ -121,7 +124,13 @@ impl Prepared {
     }
 
     /// Visits the index of each slot that holds a reference at `bci`. See [`FrameTypes::in_frame`] for `holds`.
-    pub fn for_each_reference(&self, method: &Method, bci: Bci, holds: impl Fn(usize, Bci) -> bool, visit: impl FnMut(usize)) {
+    pub fn for_each_reference(
+        &self,
+        method: &Method,
+        bci: Bci,
+        holds: impl Fn(usize, Bci) -> bool,
+        visit: impl FnMut(usize),
+    ) {
         let (code, pool) = (method.code().expect("it is prepared"), method.pool());
         let mut maps = self.oop_maps.lock();
         let OopMaps { types, by_bci } = &mut **maps.get_or_insert_with(|| {

@@ -16,8 +16,15 @@ pub enum Quick {
     PushWord(u16),
     PushObject(u16),
     PushLong,
-    Get { ty: JavaType, is_static: bool },
-    Put { ty: JavaType, is_static: bool, is_volatile: bool },
+    Get {
+        ty: JavaType,
+        is_static: bool,
+    },
+    Put {
+        ty: JavaType,
+        is_static: bool,
+        is_volatile: bool,
+    },
     New,
     /// Leaves the whole allocation to Rust.
     Allocate,
@@ -129,7 +136,13 @@ fn access(field: FieldRef, op: Op, cell: Cell) -> Quick {
     }
 }
 
-fn call(t: &mut Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, cell: Cell) -> Result<(Quick, Option<ClassRef>)> {
+fn call(
+    t: &mut Thread,
+    caller: MethodRef,
+    bci: Bci,
+    kind: InvokeKind,
+    cell: Cell,
+) -> Result<(Quick, Option<ClassRef>)> {
     let target = caller.resolve_call(t, bci)?;
     let descriptor = caller.pool().descriptor(caller.invoke_operand(bci).1);
     cell.set(ARGUMENT_BYTES, 8 * (parameter_slots(descriptor) as u32 + u32::from(kind.has_receiver())));
@@ -141,7 +154,9 @@ fn call(t: &mut Thread, caller: MethodRef, bci: Bci, kind: InvokeKind, cell: Cel
             cell.set(APPENDIX, address_of(appendix));
             (Call::WithAppendix, target.method.address())
         }
-        (Dispatch::Direct, None) => (if kind.has_receiver() { Call::Special } else { Call::Static }, target.method.address()),
+        (Dispatch::Direct, None) => {
+            (if kind.has_receiver() { Call::Special } else { Call::Static }, target.method.address())
+        }
     };
     cell.set(CALLEE, callee);
     if target.dispatch != Dispatch::Direct {

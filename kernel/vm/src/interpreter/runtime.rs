@@ -1,11 +1,7 @@
 //! What the interpreter's codelets call Rust for. The instruction's operands are still on the frame's stack.
 
 use super::quicken::quicken;
-use crate::{
-    natives,
-    prelude::*,
-    vm::at_address,
-};
+use crate::{natives, prelude::*, vm::at_address};
 use hotplate_classfile::Op;
 use hotplate_heap::Oop;
 

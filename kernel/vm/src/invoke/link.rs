@@ -19,7 +19,9 @@ pub fn link_call_site(t: &mut Thread, caller: MethodRef, bci: Bci) -> Result<Cal
     if !sites.lock().contains_key(&key) {
         let outcome = match run_bootstrap(t, caller.source, caller.invoke_operand(bci).1) {
             Ok(target) => Ok(target),
-            Err(thrown) => Err(t.catch_only(thrown, throws::LINKAGE).map(|error| caller.holder.domain.keep_object(t, Some(error)))?),
+            Err(thrown) => Err(t
+                .catch_only(thrown, throws::LINKAGE)
+                .map(|error| caller.holder.domain.keep_object(t, Some(error)))?),
         };
         sites.lock().entry(key).or_insert(outcome);
     }
@@ -53,7 +55,13 @@ fn bootstrap_arguments(t: &mut Thread, source: &'static Source, index: CpIndex) 
 }
 
 /// Calls a linking method, whose last parameter receives the appendix.
-fn link_adapter(t: &mut Thread, class: ClassRef, name: &str, descriptor: &str, arguments: &[Value]) -> Result<CallTarget> {
+fn link_adapter(
+    t: &mut Thread,
+    class: ClassRef,
+    name: &str,
+    descriptor: &str,
+    arguments: &[Value],
+) -> Result<CallTarget> {
     let appendix = t.new_object_array(vm().universe.known().object, [None::<Obj>], |_, empty| Ok(empty))?;
     let member = t.call_static(NATIVES, name, descriptor, &[arguments, &[appendix.into()]].concat())?.object();
     let method = member.and_then(|member| member_method(t, member)).expect("the library returns a resolved method");
@@ -67,13 +75,20 @@ pub fn known_polymorphic(source: &'static Source, index: CpIndex) -> Option<Call
     unsafe { source.cached(index) }.copied()
 }
 
-pub fn link_polymorphic(t: &mut Thread, source: &'static Source, index: CpIndex, declared: MethodRef) -> Result<CallTarget> {
+pub fn link_polymorphic(
+    t: &mut Thread,
+    source: &'static Source,
+    index: CpIndex,
+    declared: MethodRef,
+) -> Result<CallTarget> {
     if let Some(target) = known_polymorphic(source, index) {
         return Ok(target);
     }
     let class = source.class();
     if !class.can_access_member(declared.holder, declared.holder, declared.access) {
-        return Err(t.throw(throws::ILLEGAL_ACCESS_ERROR, format_args!("class {class} tried to access method {declared}")));
+        return Err(
+            t.throw(throws::ILLEGAL_ACCESS_ERROR, format_args!("class {class} tried to access method {declared}"))
+        );
     }
     let descriptor = source.pool.descriptor(index);
     let target = match Intrinsic::of(declared) {
@@ -81,7 +96,8 @@ pub fn link_polymorphic(t: &mut Thread, source: &'static Source, index: CpIndex,
         None => {
             let (name, ty) = (t.intern_modified(declared.name)?, type_object(t, source.class(), descriptor)?);
             let kind = Value::Int(HandleKind::InvokeVirtual as i32);
-            let arguments = [source.class().mirror().into(), kind, declared.holder.mirror().into(), name.into(), ty.into()];
+            let arguments =
+                [source.class().mirror().into(), kind, declared.holder.mirror().into(), name.into(), ty.into()];
             let descriptor = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
             link_adapter(t, source.class(), "linkMethod", descriptor, &arguments)?
         }
@@ -99,7 +115,8 @@ pub fn resolve_constant(t: &mut Thread, source: &'static Source, index: CpIndex)
             let member = pool.member(member);
             let holder = source.resolve_class(t, member.class)?.mirror();
             let (name, ty) = (t.intern_modified(member.name)?, type_object(t, source.class(), member.descriptor)?);
-            let arguments = [source.class().mirror().into(), Value::Int(kind as i32), holder.into(), name.into(), ty.into()];
+            let arguments =
+                [source.class().mirror().into(), Value::Int(kind as i32), holder.into(), name.into(), ty.into()];
             let descriptor = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
             t.call_static(NATIVES, "linkMethodHandleConstant", descriptor, &arguments)?
         }

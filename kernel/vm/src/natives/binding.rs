@@ -21,7 +21,11 @@ macro_rules! natives {
 /// A function's position in the tables, so that the VM's state holds no pointer to Rust code.
 #[derive(Clone, Copy)]
 pub enum NativeId {
-    Function { table: u8, class: u8, method: u16 },
+    Function {
+        table: u8,
+        class: u8,
+        method: u16,
+    },
     /// `registerNatives` and `initIDs` prepare JNI, which these natives do not use.
     JniSetUp,
     Missing,

@@ -154,7 +154,14 @@ fn define_for_lookup(
     let bytes = class_file(t, array, start, length)?;
     let nest_host = lookup.declared().filter(|_| flags & NESTMATE != 0).map(|class| class.nest_host(t));
     let hidden = flags & HIDDEN != 0;
-    let definition = Definition { protection_domain, hidden, weak: hidden && flags & STRONG == 0, nest_host, class_data, ..Definition::default() };
+    let definition = Definition {
+        protection_domain,
+        hidden,
+        weak: hidden && flags & STRONG == 0,
+        nest_host,
+        class_data,
+        ..Definition::default()
+    };
     let class = define(t, loader, name, &bytes, definition)?;
     if initialize { class.initialize(t) } else { class.link(t) }.map(|()| class.mirror())
 }

@@ -40,7 +40,10 @@ const TRUSTED_FINAL: i32 = 0x20_0000;
 const KIND_SHIFT: i32 = 24;
 
 fn refuse_reflection(t: &mut Thread, name: &str) -> Result<()> {
-    Err(t.throw("java/lang/UnsupportedOperationException", format_args!("MethodHandle.{name} cannot be invoked reflectively")))
+    Err(t.throw(
+        "java/lang/UnsupportedOperationException",
+        format_args!("MethodHandle.{name} cannot be invoked reflectively"),
+    ))
 }
 
 fn kind_of(t: &Thread, member: Obj) -> Option<HandleKind> {
@@ -124,7 +127,9 @@ fn look_up(t: &mut Thread, member: Obj, caller: Option<ClassRef>, is_speculative
     let (Some(class), Some(name), Some(ty), Some(kind)) = parts else {
         return Err(t.throw(throws::ILLEGAL_ARGUMENT, "nothing to resolve"));
     };
-    let Some(named) = class.mirrored_class(t) else { return Err(t.throw(throws::LINKAGE, "a primitive has no members")) };
+    let Some(named) = class.mirrored_class(t) else {
+        return Err(t.throw(throws::LINKAGE, "a primitive has no members"));
+    };
     let (name, descriptor) = (name.to_modified(t), descriptor_of(t, ty));
     named.link(t)?;
     let invoke = match kind {
@@ -164,7 +169,8 @@ fn descriptor_of(t: &Thread, ty: Obj) -> Vec<u8> {
     if ty.class(t) == known.string {
         return ty.to_modified(t);
     }
-    let append = |mirror: Option<Obj>, out: &mut Vec<u8>| mirror.iter().for_each(|m| m.mirrored_type(t).append_descriptor(out));
+    let append =
+        |mirror: Option<Obj>, out: &mut Vec<u8>| mirror.iter().for_each(|m| m.mirrored_type(t).append_descriptor(out));
     if ty.class(t) == known.class {
         append(Some(ty), &mut descriptor);
         return descriptor;

@@ -29,7 +29,11 @@ fn define(t: &mut Thread, object: Obj, is_open: bool, version: Option<Obj>, at: 
     let name = t.non_null(name)?.to_text(t);
     let loader = Loader::of(t, object.object(t, "loader"));
     let is_java_base = loader.is_boot() && name == "java.base";
-    let module = if is_java_base { &vm().classes.java_base } else { loader.domain.keep(Module::new(loader.domain, Some(name.clone()), is_open)) };
+    let module = if is_java_base {
+        &vm().classes.java_base
+    } else {
+        loader.domain.keep(Module::new(loader.domain, Some(name.clone()), is_open))
+    };
     for (cell, text) in [(&module.version, version), (&module.location, at)] {
         if let Some(text) = text {
             cell.call_once(|| text.to_text(t));

@@ -1,6 +1,9 @@
 //! Addresses and host names on a machine with no network: it has no interface, and knows only itself by name.
 
-use super::{sockets::{NO_NETWORK, refuse_socket, unavailable}, system::nothing_to_do};
+use super::{
+    sockets::{NO_NETWORK, refuse_socket, unavailable},
+    system::nothing_to_do,
+};
 use crate::prelude::*;
 use core::net::Ipv4Addr;
 

@@ -82,7 +82,9 @@ pub fn listen_for_signals() {
 fn listen(t: &mut Thread) {
     t.blocked(|| platform().wait(&AtomicU32::new(0), 0, Some(FIRST_REQUEST_AFTER)));
     let mut is_shutting_down = false;
-    while let Ok(signal) = t.blocked(|| platform().ask(&Request::NextSignal { is_shutting_down }).and_then(Reply::number)) {
+    while let Ok(signal) =
+        t.blocked(|| platform().ask(&Request::NextSignal { is_shutting_down }).and_then(Reply::number))
+    {
         let signal = signal as i32;
         // With no memory for the handler's thread, no hook could run either.
         let handler = t.scope(|t| become_dispatcher(t).and_then(|()| dispatch(t, signal)));

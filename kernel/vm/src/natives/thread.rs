@@ -103,7 +103,9 @@ pub(super) fn all_threads(t: &mut Thread) -> Result<Obj> {
 
 fn dump_threads(t: &mut Thread, threads: Obj) -> Result<Obj> {
     let wanted = threads.objects(t);
-    let stack_of = |t: &Thread, thread: &Thread| exception::capture(thread.java_frames().inspect(|frame| t.hold_class(frame.method.holder)));
+    let stack_of = |t: &Thread, thread: &Thread| {
+        exception::capture(thread.java_frames().inspect(|frame| t.hold_class(frame.method.holder)))
+    };
     let stacks = match wanted[..] {
         [Some(only)] => alloc::vec![t.handshake("dump threads", only, stack_of)],
         _ => t.at_safepoint("dump threads", |t, stopped| {
@@ -112,5 +114,7 @@ fn dump_threads(t: &mut Thread, threads: Obj) -> Result<Obj> {
         }),
     };
     let class = t.boot_class("[Ljava/lang/StackTraceElement;")?;
-    t.new_object_array(class, stacks, |t, frames| frames.map(|frames| super::stack_trace_elements(t, &frames)).transpose())
+    t.new_object_array(class, stacks, |t, frames| {
+        frames.map(|frames| super::stack_trace_elements(t, &frames)).transpose()
+    })
 }

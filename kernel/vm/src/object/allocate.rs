@@ -1,7 +1,7 @@
 //! Allocation from Rust: from the thread's buffer, then from the heap, then after a collection.
 
 use super::Primitive;
-use crate::{gc, prelude::*, exception::OutOfMemory, vm::address_of};
+use crate::{exception::OutOfMemory, gc, prelude::*, vm::address_of};
 use hotplate_heap::{LENGTH_OFFSET, Oop, ShapeKind, array_size};
 
 /// A thread's first buffer is small, since most threads allocate little; each refill doubles it up to the second.

@@ -141,7 +141,6 @@ impl Root {
         cell.set_oop(object.oop(t));
         Self(Obj(cell))
     }
-
 }
 
 impl Deref for Root {

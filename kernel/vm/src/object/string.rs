@@ -81,7 +81,8 @@ impl Obj {
         let strings = &vm().strings;
         let coded = self.coded(t);
         let hash = crate::map::Hasher::default().hash_one(coded);
-        let is_equal = |entry: &Interned| entry.hash == hash && entry.string.get(t).is_some_and(|s| s.coded(t) == coded);
+        let is_equal =
+            |entry: &Interned| entry.hash == hash && entry.string.get(t).is_some_and(|s| s.coded(t) == coded);
         let mut table = strings.table.lock();
         let entry = table.entry(hash, is_equal, |entry| entry.hash).or_insert_with(|| {
             let string = RootCell::default();

@@ -168,7 +168,8 @@ impl Thread {
         }
         let (turn, mut summary) = self.become_requester(name, true);
         // SAFETY: the thread has started, so it does not end while there is a requester.
-        let thread = unsafe { vm().threads.with_all(|mut all| Iterator::find(&mut all, |thread| is_target(self, thread))) }?;
+        let thread =
+            unsafe { vm().threads.with_all(|mut all| Iterator::find(&mut all, |thread| is_target(self, thread))) }?;
         let asked = thread.stop.hold().then_some(thread);
         vm().safepoints.gather(self, asked.as_slice(), &mut summary);
         let result = operation(self, thread);

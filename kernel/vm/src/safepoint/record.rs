@@ -68,7 +68,8 @@ pub struct Summary<'a> {
 
 impl Trap {
     pub fn now(fault: &Fault) -> Self {
-        let page_fault = if let FaultKind::Access(address) = fault.kind { Some((address, fault.error_code)) } else { None };
+        let page_fault =
+            if let FaultKind::Access(address) = fault.kind { Some((address, fault.error_code)) } else { None };
         Self { time: super::now(), pc: fault.pc, page_fault, steps: 0 }
     }
 }
@@ -111,14 +112,21 @@ impl fmt::Display for StoppedThread {
         };
         match self.stop.trap {
             Some(Trap { page_fault: Some(_), .. }) => write!(f, "faulted at {pc}"),
-            Some(Trap { pc: from, steps, .. }) => write!(f, "was interrupted at {from:#x} and took {steps} steps to {pc}"),
+            Some(Trap { pc: from, steps, .. }) => {
+                write!(f, "was interrupted at {from:#x} and took {steps} steps to {pc}")
+            }
             None => write!(f, "branched at {pc}"),
         }?;
         match (vm().interpreter.contains(pc), self.frame.filter(|_| !is_return)) {
             (true, Some(frame)) => write!(f, " in {} (interpreted)", frame.method),
             (true, None) => write!(f, " in a method that has returned (interpreted)"),
             (false, _) => {
-                write!(f, " in {} (compiled, {} poll)", vm().code.name_at(pc), if is_return { "return" } else { "loop" })
+                write!(
+                    f,
+                    " in {} (compiled, {} poll)",
+                    vm().code.name_at(pc),
+                    if is_return { "return" } else { "loop" }
+                )
             }
         }
     }

@@ -36,7 +36,14 @@ impl InterpretedFrame {
     ///
     /// # Safety
     /// The stack is free for the whole frame, above and below `fp`.
-    pub unsafe fn build(fp: usize, caller: Link, method: MethodRef, locals: &[u64], locked: &[u64], stack: &[u64]) -> Self {
+    pub unsafe fn build(
+        fp: usize,
+        caller: Link,
+        method: MethodRef,
+        locals: &[u64],
+        locked: &[u64],
+        stack: &[u64],
+    ) -> Self {
         assert!(locals.len() == method.max_locals() && locked.len() <= method.monitor_slots());
         let frame = Self::at(fp);
         frame.write(0, caller);
@@ -154,9 +161,11 @@ impl InterpretedFrame {
         let locals = method.max_locals();
         let slot = |index: usize| if index < locals { self.local(index) } else { self.operand(index - locals) };
         // SAFETY: the analysis names only slots of this frame.
-        let holds = |index: usize, returns_to: Bci| unsafe { *slot(index) } == u64::from(prepared.cell(returns_to).address());
+        let holds =
+            |index: usize, returns_to: Bci| unsafe { *slot(index) } == u64::from(prepared.cell(returns_to).address());
         let end = locals + self.stack_depth();
-        prepared.for_each_reference(method, self.bci(), holds, |index| slots.extend((index < end).then(|| slot(index))));
+        prepared
+            .for_each_reference(method, self.bci(), holds, |index| slots.extend((index < end).then(|| slot(index))));
         slots.extend((0..self.lock_count()).map(|index| self.monitor(index)));
     }
 }

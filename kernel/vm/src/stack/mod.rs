@@ -116,7 +116,11 @@ impl Frame {
     /// The anchor that the thread has once this frame is gone.
     pub fn caller_anchor(self) -> Anchor {
         // SAFETY: the call stub saved the anchor there.
-        Anchor(if self.pc() == vm().stubs.call_stub_return { unsafe { *self.slot(Anchor::SAVED_AT) as usize } } else { self.fp() })
+        Anchor(if self.pc() == vm().stubs.call_stub_return {
+            unsafe { *self.slot(Anchor::SAVED_AT) as usize }
+        } else {
+            self.fp()
+        })
     }
 
     pub fn find_references(self, slots: &mut ReferenceSlots) {
@@ -156,7 +160,9 @@ impl Thread {
             }
             FrameKind::Entry | FrameKind::Stub => Vec::new(),
         });
-        let at_depth = |(depth, oops): (usize, Vec<_>)| oops.into_iter().rev().filter_map(move |oop| Some((t.handle(oop)?, depth)));
+        let at_depth = |(depth, oops): (usize, Vec<_>)| {
+            oops.into_iter().rev().filter_map(move |oop| Some((t.handle(oop)?, depth)))
+        };
         by_activation.enumerate().flat_map(at_depth).collect()
     }
 

@@ -42,7 +42,9 @@ fn redirect(fault: &mut Fault) -> Option<()> {
         RelocationKind::StackBang if (t.stack.start - STACK_GUARD..t.stack.start).contains(&address?) => {
             vm().stubs.throw_stack_overflow
         }
-        RelocationKind::ImplicitCheck { continuation } if address.is_none_or(|address| NULL_GUARD.contains(&address)) => {
+        RelocationKind::ImplicitCheck { continuation }
+            if address.is_none_or(|address| NULL_GUARD.contains(&address)) =>
+        {
             code + continuation
         }
         _ if address? == mechanism().armed_page()? => {

@@ -59,13 +59,15 @@ impl Stubs {
             throw_null_at_call: thrower("throw null at call", RuntimeCall::ThrowNullPointer),
             throw_abstract_method: thrower("throw abstract method", RuntimeCall::ThrowAbstractMethod),
             wrong_method: crate::compiled::adapters::wrong_method_stub(code),
-            forward_to_replacement: Convention::ALL.map(|convention| dispatch::forward_to_replacement(code, convention)),
+            forward_to_replacement: Convention::ALL
+                .map(|convention| dispatch::forward_to_replacement(code, convention)),
             call_stub,
             call_stub_return,
             loop_poll: polls::loop_blob(code),
             return_poll: polls::return_blob(code),
             subtype_check: dispatch::subtype_check(code),
-            inline_cache_miss: Convention::ALL.map(|convention| dispatch::inline_cache_miss(code, convention, throw_incompatible)),
+            inline_cache_miss: Convention::ALL
+                .map(|convention| dispatch::inline_cache_miss(code, convention, throw_incompatible)),
         }
     }
 

@@ -4,7 +4,12 @@
 //! whether it threw. A reference travels as bits, so a function makes a handle of it first, or returns it last.
 
 use super::{dispatch, polls, throw};
-use crate::{compiled::{adapters, deoptimization, linking, policy, stubs as compiled}, exception, interpreter::runtime as interpreter, prelude::*};
+use crate::{
+    compiled::{adapters, deoptimization, linking, policy, stubs as compiled},
+    exception,
+    interpreter::runtime as interpreter,
+    prelude::*,
+};
 
 #[repr(C)]
 struct Outcome {

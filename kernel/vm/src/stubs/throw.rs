@@ -48,7 +48,8 @@ pub fn array_store(t: &mut Thread, value: u64, _: u64) -> Result<u64> {
 pub fn abstract_method(t: &mut Thread, method: u64, _: u64) -> Result<u64> {
     // SAFETY: every call passes the method in `ebx`.
     let method: MethodRef = unsafe { at_address(method as u32) };
-    Err(t.throw(throws::ABSTRACT_METHOD, format_args!("Missing implementation of resolved method {}.", method.quoted())))
+    Err(t
+        .throw(throws::ABSTRACT_METHOD, format_args!("Missing implementation of resolved method {}.", method.quoted())))
 }
 
 pub fn selection_error(t: &mut Thread, receiver: u64, selector: u64) -> Result<u64> {

@@ -11,7 +11,11 @@ impl Thread {
     /// What a stack bang does, for Rust code that may recurse as deep as a program likes.
     pub fn check_stack(&mut self) -> Result<()> {
         let here = 0u8;
-        if (&raw const here as usize) < self.stack.start + STACK_BANG { Err(self.throw_stack_overflow()) } else { Ok(()) }
+        if (&raw const here as usize) < self.stack.start + STACK_BANG {
+            Err(self.throw_stack_overflow())
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs exactly this method. The receiver is the first argument; the class is not initialized.
@@ -30,7 +34,11 @@ impl Thread {
             let stub = core::mem::transmute::<usize, CallStub>(vm().stubs.call_stub.get() as usize);
             stub(self, method.address(), slots.as_ptr(), slots.len())
         };
-        if self.pending_exception.oop().is_null() { Ok(Value::from_bits(self, method.result, bits)) } else { Err(Thrown) }
+        if self.pending_exception.oop().is_null() {
+            Ok(Value::from_bits(self, method.result, bits))
+        } else {
+            Err(Thrown)
+        }
     }
 
     /// Initializes a class of the boot loader, and calls a static method of it.

@@ -7,8 +7,8 @@ use crate::{
     vm::{address_of, leak},
 };
 use core::{ops::Range, ptr::NonNull, sync::atomic::AtomicU32};
-use hotplate_protocol::BootImage;
 use hotplate_platform::{Exhausted, sync::Mutex};
+use hotplate_protocol::BootImage;
 
 /// Less than this leaves no room for the library's own frames.
 const MIN_STACK: usize = 64 << 10;
@@ -103,7 +103,9 @@ pub fn spawn_saved(main: fn(&mut Thread)) -> core::result::Result<(), Exhausted>
     unsafe { first.as_mut() }.stop = StopState::new();
     let stack_size = vm().config.stack_size as usize;
     launch(first, stack_size, main)?;
-    others.into_iter().try_for_each(|thread| launch(thread, stack_size, |t| t.recorded_as(Thread::name, run_java_thread)))
+    others
+        .into_iter()
+        .try_for_each(|thread| launch(thread, stack_size, |t| t.recorded_as(Thread::name, run_java_thread)))
 }
 
 /// Starts the thread of a `java.lang.Thread`.
@@ -147,12 +149,18 @@ pub fn spawn_with(t: &mut Thread, object: Obj, body: impl FnOnce(&mut Thread) + 
     })
 }
 
-fn launch(thread: NonNull<Thread>, stack_size: usize, body: impl FnOnce(&mut Thread) + 'static) -> core::result::Result<(), Exhausted> {
+fn launch(
+    thread: NonNull<Thread>,
+    stack_size: usize,
+    body: impl FnOnce(&mut Thread) + 'static,
+) -> core::result::Result<(), Exhausted> {
     let start = Box::into_raw(Box::new(Start { thread, body: Box::new(body) }));
-    platform().spawn(stack_size.max(MIN_STACK).saturating_add(STACK_BANG), thread_main, start as usize).inspect_err(|_| {
-        // SAFETY: the thread never started, and its creator is running, which rules out a safepoint.
-        unsafe { vm().threads.unregister(Box::from_raw(start).thread) }
-    })
+    platform().spawn(stack_size.max(MIN_STACK).saturating_add(STACK_BANG), thread_main, start as usize).inspect_err(
+        |_| {
+            // SAFETY: the thread never started, and its creator is running, which rules out a safepoint.
+            unsafe { vm().threads.unregister(Box::from_raw(start).thread) }
+        },
+    )
 }
 
 fn thread_main(start: usize, stack: Range<usize>) {
@@ -199,10 +207,14 @@ impl Thread {
         let object = self.java_thread().expect("only a Java thread finishes");
         if let Err(thrown) = outcome {
             let uncaught = [self.catch(thrown).into()];
-            if let Err(thrown) = self.call_virtual(object, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &uncaught) {
+            if let Err(thrown) =
+                self.call_virtual(object, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &uncaught)
+            {
                 let class = self.catch(thrown).class(self);
                 let name = self.name();
-                crate::log::print_error(&format!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"));
+                crate::log::print_error(&format!(
+                    "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"\n"
+                ));
             }
         }
         if let Err(thrown) = self.call_virtual(object, "exit", "()V", &[]) {

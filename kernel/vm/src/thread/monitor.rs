@@ -30,8 +30,13 @@ pub(super) fn lock_word(thread_id: u32) -> u32 {
 
 enum Mark {
     /// Zero until the object is first hashed.
-    Unlocked { hash: u32 },
-    Thin { owner: u32, recursions: u32 },
+    Unlocked {
+        hash: u32,
+    },
+    Thin {
+        owner: u32,
+        recursions: u32,
+    },
     Inflated(&'static Monitor),
 }
 
@@ -175,7 +180,9 @@ impl Thread {
             let word = object.mark(self).load(Acquire);
             let thin = match Mark::decode(word) {
                 Mark::Unlocked { hash: 0 } => self.lock_word,
-                Mark::Thin { owner, .. } if owner == self.lock_word && word & COUNT_MASK != COUNT_MASK => word + ONE_MORE,
+                Mark::Thin { owner, .. } if owner == self.lock_word && word & COUNT_MASK != COUNT_MASK => {
+                    word + ONE_MORE
+                }
                 _ => break,
             };
             if object.swap_mark(self, word, thin) {

@@ -24,7 +24,9 @@ impl Parser<'_, '_> {
     pub(super) fn intrinsic(&mut self, call: &Call, method: MethodId, info: &MethodInfo) -> Flow<Option<Slot>> {
         let holder = self.vm.class(info.holder);
         let intrinsic = holder.is_boot.then(|| table::find(holder.name, info.name, info.descriptor)).flatten();
-        let Some(intrinsic) = intrinsic.filter(|_| !info.is_redefined && self.fits(call, info)) else { return Ok(None) };
+        let Some(intrinsic) = intrinsic.filter(|_| !info.is_redefined && self.fits(call, info)) else {
+            return Ok(None);
+        };
         let arguments = &call.arguments[..];
         let value = match intrinsic {
             Intrinsic::Unary(op) if self.has_instruction(op) => self.unary(op, call.result.into(), arguments[0].value),

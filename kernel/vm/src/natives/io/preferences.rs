@@ -23,8 +23,11 @@ fn set_mode(t: &mut Thread, name: Obj, mode: i32) -> Result<i32> {
 
 /// Returns the locked file or zero, and then the error.
 fn lock(t: &mut Thread, name: Obj, mode: i32, shared: bool) -> Result<Obj> {
-    let (flags, kind) =
-        if shared { (flags::READ_ONLY, LockKind::Shared) } else { (flags::WRITE_ONLY | flags::CREATE, LockKind::Exclusive) };
+    let (flags, kind) = if shared {
+        (flags::READ_ONLY, LockKind::Shared)
+    } else {
+        (flags::WRITE_ONLY | flags::CREATE, LockKind::Exclusive)
+    };
     let path = encode(t, name)?;
     let locked = open(t, path, flags, mode as u32).and_then(|fd| {
         ask(t, Request::Lock { fd, kind, start: 0, length: 0 }).inspect_err(|_| _ = close(t, fd)).map(|_| fd.0)

@@ -97,7 +97,8 @@ pub struct MemoryBeans(Mutex<Vec<(String, Root)>>);
 
 fn bean(t: &mut Thread, name: &str, make: impl FnOnce(&mut Thread, Value) -> Result<Value>) -> Result<Option<Obj>> {
     let beans = &vm().natives.memory_beans.0;
-    let find = |t: &Thread| beans.lock().iter().find(|(other, _)| other == name).and_then(|(_, bean)| t.handle(bean.oop(t)));
+    let find =
+        |t: &Thread| beans.lock().iter().find(|(other, _)| other == name).and_then(|(_, bean)| t.handle(bean.oop(t)));
     if find(t).is_none() {
         let text = t.new_string(name)?;
         // If two threads race, the first entry counts.

@@ -93,6 +93,7 @@ fn flag_value(flags: &Flags, name: &str) -> Option<String> {
     flags.clone().slot(name).map(|slot| match slot {
         FlagSlot::Switch(on) => format!("{on}"),
         FlagSlot::Number(number, _) => format!("{number}"),
+        FlagSlot::Poll(poll) => poll.name().into(),
     })
 }
 
@@ -109,7 +110,8 @@ fn describe_flags(t: &mut Thread, names: Option<Obj>, flags: Obj) -> Result<i32>
         let Some(value) = flag_value(&vm().config.flags, name) else { continue };
         let is_default = flag_value(&Flags::default(), name).as_ref() == Some(&value);
         let origin: Option<Obj> = origins.get_static(t, if is_default { "DEFAULT" } else { "VM_CREATION" });
-        let arguments = [t.new_string(name)?.into(), t.new_string(&value)?.into(), false.into(), true.into(), origin.into()];
+        let arguments =
+            [t.new_string(name)?.into(), t.new_string(&value)?.into(), false.into(), true.into(), origin.into()];
         let descriptor = "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V";
         let flag = t.construct("com/sun/management/internal/Flag", descriptor, &arguments)?;
         flags.set_element(t, index, Some(flag));

@@ -46,7 +46,8 @@ impl Awaited {
         if let Some((lock, owner)) = thread.awaited_monitor(t, stopped) {
             return Self { lock: Some(lock), owner };
         }
-        let is_parked = |&object: &Obj| [Status::Parked as i32, Status::TimedParked as i32].contains(&status(t, object));
+        let is_parked =
+            |&object: &Obj| [Status::Parked as i32, Status::TimedParked as i32].contains(&status(t, object));
         let lock = thread.object.get(t).filter(is_parked).and_then(|object| object.object(t, "parkBlocker"));
         Self { lock, owner: lock.filter(|lock| lock.is_instance_of(t, ownable)).and_then(|lock| owner_of(t, lock)) }
     }
@@ -89,7 +90,8 @@ fn take_snapshots(t: &mut Thread, ids: Option<Obj>, detail: Detail) -> Result<Ve
         let snapshot = |&(other, thread): &(&Thread, Obj)| {
             let awaited = Awaited::by(t, stopped, other, ownable);
             let mut monitors = if detail.monitors { other.locked_objects(t) } else { Vec::new() };
-            monitors.retain(|&(object, depth)| depth < max_depth && !awaited.lock.is_some_and(|lock| lock.is(t, object)));
+            monitors
+                .retain(|&(object, depth)| depth < max_depth && !awaited.lock.is_some_and(|lock| lock.is(t, object)));
             let is_owned = |&lock: &Obj| owner_of(t, lock).is_some_and(|owner| owner.is(t, thread));
             Snapshot {
                 thread,
@@ -158,7 +160,8 @@ fn deadlocked_threads(t: &mut Thread, with_synchronizers: bool) -> Result<Option
     };
     let waiters = snapshots.iter().flatten().filter(|snapshot| awaits_lock(snapshot.status));
     let waits: Vec<(Obj, Obj)> = waiters.filter_map(|waiter| Some((waiter.thread, waiter.awaited.owner?))).collect();
-    let owner_awaited_by = |thread: &Obj| waits.iter().find(|(waiter, _)| waiter.is(t, *thread)).map(|&(_, owner)| owner);
+    let owner_awaited_by =
+        |thread: &Obj| waits.iter().find(|(waiter, _)| waiter.is(t, *thread)).map(|&(_, owner)| owner);
     let is_on_cycle = |&&(waiter, owner): &&(Obj, Obj)| {
         core::iter::successors(Some(owner), owner_awaited_by).take(waits.len()).any(|thread| thread.is(t, waiter))
     };
