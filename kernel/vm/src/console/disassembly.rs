@@ -182,7 +182,8 @@ fn list(out: &mut Report, piece: &Piece) {
 
     // SAFETY: the only queue is the interpreter's, which is complete.
     let bytes = |range: Range<CodeAddr>| {
-        &unsafe { blob.code() }[(range.start - blob.code_begin()) as usize..][..(range.end - range.start) as usize]
+        let code = unsafe { blob.code() };
+        &code[(range.start - blob.code_begin()) as usize..][..(range.end - range.start) as usize]
     };
     let (notes, constants) = (Notes::of(piece), blob.constants().start.min(code.end)..code.end);
     for instruction in disassemble(bytes(code.start..constants.start), code.start.get().into()) {
