@@ -57,7 +57,7 @@ fn system_time_zone() -> Option<String> {
 }
 
 /// A signal that the caller ignores, as `nohup` does, stays ignored.
-pub fn not_ignored(signals: [i32; 3]) -> impl Iterator<Item = i32> {
+pub fn not_ignored(signals: [i32; 4]) -> impl Iterator<Item = i32> {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     signals.into_iter().filter(move |signal| mask.unwrap_or(0) >> (signal - 1) & 1 == 0)

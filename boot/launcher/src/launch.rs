@@ -28,7 +28,7 @@ use signal_hook::{
 };
 use std::{
     fs::File,
-    io::{IsTerminal, Write},
+    io::Write,
     os::{fd::AsRawFd, unix::process::CommandExt},
     path::PathBuf,
     process::Command,
