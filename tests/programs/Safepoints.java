@@ -1,7 +1,7 @@
 // options: -XX:-BackgroundCompilation
-// log: [safepoint] thread "spinner" faulted at 0x* in Safepoints.spin (compiled, loop poll)
-// log: [safepoint] thread "recurser" faulted at 0x* in Safepoints.descend (compiled, return poll)
-// log when interpreted: [safepoint] thread "spinner" faulted at 0x* in Safepoints.spin (interpreted)
+// log: [safepoint] thread "spinner" * 0x* in Safepoints.spin (compiled, loop poll)
+// log: [safepoint] thread "recurser" * 0x* in Safepoints.descend (compiled, return poll)
+// log when interpreted: [safepoint] thread "spinner" * 0x* in Safepoints.spin (interpreted)
 
 /**
  * Running threads are stopped at both kinds of poll, and go on with their references moved and their numbers

@@ -10,7 +10,7 @@ use crate::{
 };
 use anyhow::{Context, Result, bail, ensure};
 use hotplate_files::View;
-use hotplate_protocol::{BootImage, LogTag, Program, VmConfig};
+use hotplate_protocol::{BootImage, Flags, LogTag, Program, VmConfig};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -102,6 +102,7 @@ impl Wanted<'_> {
             stack_size: 1 << 20,
             log: Vec::new(),
             record: Default::default(),
+            flags: Flags { guaranteed_safepoint_interval: 0, ..user.flags.clone() },
             properties,
             platform_properties,
             ..user.clone()

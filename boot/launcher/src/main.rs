@@ -10,6 +10,7 @@ mod host;
 mod image;
 mod jdk;
 mod kernels;
+mod lab;
 mod launch;
 mod locale;
 mod memory;
@@ -59,6 +60,7 @@ fn run() -> Result<i32> {
     let text = match options::parse(std::env::args_os().skip(1))? {
         Command::Run(options, target) => return launch::run(*options, target),
         Command::Test(options) => return testing::run(&options),
+        Command::Lab(options, target) => return lab::run(&options, target).map(|()| 0),
         Command::Help => USAGE,
         Command::Version => concat!("hotplate ", env!("CARGO_PKG_VERSION"), "\n"),
     };

@@ -1,7 +1,7 @@
 //! Parses the command line. The first argument that is not an option names the program, and the rest are its own.
 
-use crate::argument_files;
 use crate::image::Sharing;
+use crate::{argument_files, lab};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hotplate_machine::{Accel, MAX_CPUS, Model};
 use hotplate_protocol::{ConsoleInput, ExecutionMode, FlagSlot, Flags, LogTag, SafepointPoll, VmConfig};
@@ -19,6 +19,7 @@ const DEFAULT_CPUS: u32 = 2;
 pub enum Command {
     Run(Box<Options>, Target),
     Test(Box<Options>),
+    Lab(Box<Options>, Option<Target>),
     Help,
     Version,
 }
@@ -38,6 +39,7 @@ pub struct Options {
     /// Each option as it was given, so that it can be passed on.
     pub spellings: Vec<Spelling>,
     pub testing: crate::testing::Testing,
+    pub lab: lab::Settings,
     pub class_path: Option<String>,
     pub sharing: Sharing,
     pub opened_packages: Vec<String>,
@@ -102,7 +104,21 @@ impl Arguments {
 }
 
 pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
-    let mut arguments = Arguments { from_file: VecDeque::new(), direct: arguments.into_iter().collect() };
+    let mut direct: VecDeque<_> = arguments.into_iter().collect();
+    let is_lab = direct.pop_front_if(|first| first == "lab").is_some();
+    match parse_words(Arguments { from_file: VecDeque::new(), direct })? {
+        Command::Run(options, Target::Console(_)) | Command::Test(options) if is_lab => Ok(Command::Lab(options, None)),
+        Command::Run(options, target) if is_lab => Ok(Command::Lab(options, Some(target))),
+        command => {
+            if let Command::Run(options, _) | Command::Test(options) = &command {
+                options.refuse(&lab::Settings::OPTIONS, "needs `lab` as the first argument")?;
+            }
+            Ok(command)
+        }
+    }
+}
+
+fn parse_words(mut arguments: Arguments) -> Result<Command> {
     let mut options = Options { cpus: DEFAULT_CPUS, ..Options::default() };
     let mut runs_jar = false;
     while let Some(argument) = arguments.next()? {
@@ -148,6 +164,20 @@ fn text(argument: OsString) -> String {
 }
 
 impl Options {
+    /// Fails if one of these options is given.
+    pub fn refuse(&self, names: &[&str], reason: &str) -> Result<()> {
+        match self.spellings.iter().find(|spelling| names.contains(&spelling.name())) {
+            Some(spelling) => bail!("{} {reason}", spelling.name()),
+            None => Ok(()),
+        }
+    }
+
+    /// Some of the options, as they were given.
+    pub fn words(&self, is_kept: impl Fn(&str) -> bool) -> Vec<OsString> {
+        let kept = self.spellings.iter().filter(|spelling| is_kept(spelling.name()));
+        kept.flat_map(|spelling| spelling.0.clone()).collect()
+    }
+
     fn read(&mut self, option: &str, arguments: &mut Arguments) -> Result<()> {
         let (name, attached) = match option.split_once('=') {
             Some((name, value)) if name.starts_with("--") => (name, Some(value)),
@@ -186,6 +216,7 @@ impl Options {
             }
             "--log-file" => self.log_file = Some(value()?),
             "--profile" => self.outputs.profile = Some(value()?.into()),
+            "--trace" => self.outputs.trace = Some(value()?.into()),
             "--script" => self.script = Some(value()?.into()),
             "--jdk" => self.jdk = Some(value()?.into()),
             "--share" => {
@@ -209,6 +240,7 @@ impl Options {
                 self.testing.settings.jobs =
                     Some(text(value()?).parse().ok().context("--jobs needs a positive number")?);
             }
+            _ if lab::Settings::OPTIONS.contains(&name) => self.lab.read(name, value()?)?,
             _ => self.read_alone(option)?,
         }
         self.spellings.push(Spelling(words));
@@ -268,7 +300,7 @@ impl Options {
     }
 }
 
-fn choose<T: Copy>(option: &str, value: &str, choices: &[(&str, T)]) -> Result<T> {
+pub fn choose<T: Copy>(option: &str, value: &str, choices: &[(&str, T)]) -> Result<T> {
     choices.iter().find(|(name, _)| *name == value).map(|(_, choice)| *choice).with_context(|| {
         let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
         format!("{option} does not know '{value}'; it takes {}", names.join(", "))
@@ -356,6 +388,10 @@ mod tests {
             ("-jar", "-jar needs a jar file"),
             ("--junit a.xml Main", "--junit needs --test"),
             ("--test a --jobs 0", "--jobs needs a positive number"),
+            ("--repeats 2 Main", "--repeats needs `lab`"),
+            ("lab --repeats 0", "--repeats needs a positive number"),
+            ("lab --mechanisms branch,page", "does not know 'page'; it takes global-page"),
+            ("lab --cpus 1,9", "does not know '9'"),
             ("--smp 0", "--smp needs a number"),
             ("-Xmx1é", "'1é' is not a number"),
             ("-Xmx99999999999t", "is not a number"),

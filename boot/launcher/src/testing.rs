@@ -37,7 +37,7 @@ pub struct Testing {
 
 /// Returns the exit status.
 pub fn run(options: &Options) -> Result<i32> {
-    refuse(options, &REFUSED_OPTIONS, "does not go with --test")?;
+    options.refuse(&REFUSED_OPTIONS, "does not go with --test")?;
     let jdk = Jdk::find(options.jdk.as_deref())?;
     hotplate_harness::run(&options.testing.settings, &Suite { options, jdk })
 }
@@ -47,19 +47,7 @@ pub fn check_options(options: &Options) -> Result<()> {
     if options.testing.is_wanted {
         return Ok(());
     }
-    refuse(options, &[&HARNESS_OPTIONS[..], &MANNER_OPTIONS].concat(), "needs --test")
-}
-
-fn refuse(options: &Options, names: &[&str], reason: &str) -> Result<()> {
-    match options.spellings.iter().find(|spelling| names.contains(&spelling.name())) {
-        Some(spelling) => bail!("{} {reason}", spelling.name()),
-        None => Ok(()),
-    }
-}
-
-fn words_of(options: &Options, is_kept: impl Fn(&str) -> bool) -> Vec<OsString> {
-    let kept = options.spellings.iter().filter(|spelling| is_kept(spelling.name()));
-    kept.flat_map(|spelling| spelling.0.clone()).collect()
+    options.refuse(&[&HARNESS_OPTIONS[..], &MANNER_OPTIONS].concat(), "needs --test")
 }
 
 /// Reads options that no program follows.
@@ -71,7 +59,7 @@ fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Options> {
         bail!("{} is not an option", stray.display());
     }
     options.spellings.remove(0);
-    refuse(&options, &[&HARNESS_OPTIONS[..], &MANNER_OPTIONS, &REFUSED_OPTIONS].concat(), "is not for one test")?;
+    options.refuse(&[&HARNESS_OPTIONS[..], &MANNER_OPTIONS, &REFUSED_OPTIONS].concat(), "is not for one test")?;
     Ok(*options)
 }
 
@@ -110,7 +98,7 @@ impl Launcher for Suite<'_> {
 
     fn repeat_command(&self) -> Vec<OsString> {
         let program = env::args_os().next().unwrap_or_else(|| "hotplate".into());
-        [vec![program], words_of(self.options, |name| !HARNESS_OPTIONS.contains(&name)), vec!["--test".into()]].concat()
+        [vec![program], self.options.words(|name| !HARNESS_OPTIONS.contains(&name)), vec!["--test".into()]].concat()
     }
 }
 
@@ -124,7 +112,7 @@ impl Suite<'_> {
         let (mut words, mut entries) = (Vec::new(), Vec::new());
         for (options, base) in [(self.options, &env::current_dir()?), (&own, &folder)] {
             let left_out = [&HARNESS_OPTIONS[..], &MANNER_OPTIONS, &PATH_OPTIONS].concat();
-            words.extend(words_of(options, |name| !left_out.contains(&name)));
+            words.extend(options.words(|name| !left_out.contains(&name)));
             for share in &options.shares {
                 let mut value = base.join(&share.path).into_os_string();
                 value.push(if share.writable { "" } else { ":ro" });
@@ -175,10 +163,10 @@ impl Suite<'_> {
 
         let (vm, program, mut options) = if self.options.testing.on_java {
             let is_javas = |name: &str| name == "--add-opens" || !name.starts_with("--") && !name.starts_with("-Xlog");
-            let options = JAVA_OPTIONS.map(OsString::from).into_iter().chain(words_of(&plan.options, is_javas));
+            let options = JAVA_OPTIONS.map(OsString::from).into_iter().chain(plan.options.words(is_javas));
             (Vm::Java, self.jdk.home.join("bin/java"), options.collect())
         } else {
-            (Vm::Hotplate(plan.options.config.mode), env::current_exe()?, words_of(&plan.options, |_| true))
+            (Vm::Hotplate(plan.options.config.mode), env::current_exe()?, plan.options.words(|_| true))
         };
         options.extend(["-cp".into(), class_path.into()]);
         Ok(Launch { vm, program, options, target, timeout: plan.options.timeout.unwrap_or(DEFAULT_TIMEOUT), warnings })

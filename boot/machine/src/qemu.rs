@@ -82,6 +82,13 @@ fn has_fast_kvm() -> bool {
     has_flag() == Some(true) && fs::File::options().read(true).write(true).open("/dev/kvm").is_ok()
 }
 
+impl Accel {
+    /// QEMU's name for the accelerator that this comes to on this host.
+    pub fn name_in_effect(self) -> &'static str {
+        if self == Self::Kvm || self == Self::Auto && has_fast_kvm() { "kvm" } else { "tcg" }
+    }
+}
+
 pub fn command(machine: &Machine) -> Result<Command, Error> {
     let missing = || Error(format!("{PROGRAM} is not on the PATH; install it with: sudo apt install qemu-system-x86"));
     let qemu = find_program(PROGRAM).ok_or_else(missing)?;
@@ -99,8 +106,8 @@ pub fn command(machine: &Machine) -> Result<Command, Error> {
         Model::Microvm => ("microvm,acpi=off,pic=off,pit=off,rtc=off,x-option-roms=off", "virtio-serial-device"),
         Model::Q35 => ("q35,sata=off,smbus=off,smm=off,vmport=off", "virtio-serial-pci"),
     };
-    let use_kvm = machine.accel == Accel::Kvm || machine.accel == Accel::Auto && has_fast_kvm();
-    let (accel, cpu) = if use_kvm { ("kvm", "host") } else { ("tcg", "max") };
+    let accel = machine.accel.name_in_effect();
+    let cpu = if accel == "kvm" { "host" } else { "max" };
     command.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]);
     command.args(["-machine", model, "-accel", accel, "-cpu", cpu]);
     command.args(["-smp", &machine.cpus.to_string(), "-m", &format!("{}M", machine.memory.div_ceil(1 << 20))]);

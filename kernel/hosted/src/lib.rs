@@ -178,6 +178,11 @@ impl Platform for Linux {
         self.cpus
     }
 
+    fn current_cpu(&self) -> u32 {
+        // SAFETY: asking has no effect.
+        unsafe { libc::sched_getcpu() }.max(0) as u32
+    }
+
     fn cpu_features(&self) -> CpuFeatures {
         CpuFeatures {
             sse4_2: is_x86_feature_detected!("sse4.2"),

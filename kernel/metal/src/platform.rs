@@ -164,6 +164,10 @@ impl Platform for Metal {
         cpu::all().len()
     }
 
+    fn current_cpu(&self) -> u32 {
+        cpu::Cpu::current().index() as u32
+    }
+
     fn cpu_features(&self) -> CpuFeatures {
         features::get().for_generated_code
     }

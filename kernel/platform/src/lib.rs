@@ -224,6 +224,8 @@ pub trait Platform: Host {
 
     fn physical_memory(&self) -> PhysicalMemory;
     fn cpu_count(&self) -> usize;
+    /// Where the caller runs, which may change at any time. It takes no lock, so a fault handler may ask.
+    fn current_cpu(&self) -> u32;
     fn cpu_features(&self) -> CpuFeatures;
 
     /// Time since an arbitrary start; it never goes back.

@@ -70,6 +70,8 @@ flags! {
     SafepointTimeout => safepoint_timeout: bool = false;
     /// In milliseconds.
     SafepointTimeoutDelay => safepoint_timeout_delay: u64 = 10000, in 0..=INT_MAX;
+    /// In milliseconds. Zero asks for none.
+    GuaranteedSafepointInterval => guaranteed_safepoint_interval: u64 = 0, in 0..=INT_MAX;
     /// Only the Linux twin has a `perf` to tell.
     DumpPerfMapAtExit => dump_perf_map_at_exit: bool = false;
 }

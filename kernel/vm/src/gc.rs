@@ -5,6 +5,7 @@ use crate::{
 };
 use core::{sync::atomic::AtomicU32, time::Duration};
 use hotplate_heap::{Collection, Oop, Report, Roots};
+use hotplate_protocol::events::Activity;
 
 #[derive(Default)]
 pub struct Collections {
@@ -132,15 +133,11 @@ pub fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) -> Repo
         collections.pending_references.fetch_add(1, Release);
         platform().wake(&collections.pending_references, 1);
     }
-    log!(
-        Gc,
-        "{} {}K->{}K({}K) {} us",
-        if report.full { "full" } else { "young" },
-        report.used_before >> 10,
-        report.used_after >> 10,
-        report.capacity >> 10,
-        time.as_micros()
-    );
+    let kind = if report.full { "full" } else { "young" };
+    let [before, after, capacity] = [report.used_before, report.used_after, report.capacity].map(|bytes| bytes >> 10);
+    let outcome = format_args!("{kind} {before}K->{after}K({capacity}K)");
+    t.trace(Activity::Collection, Some(start), outcome);
+    log!(Gc, "{outcome} {} us", time.as_micros());
     report
 }
 

@@ -35,7 +35,7 @@ pub fn run(config: VmConfig) -> ! {
 
 /// Ends the machine, once the host has the last of the recording.
 pub fn exit(status: i32) -> ! {
-    recorder::send();
+    recorder::finish();
     platform().exit(status)
 }
 
@@ -52,6 +52,7 @@ fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
     }
     crate::compiled::policy::start();
     crate::natives::listen_for_signals();
+    crate::safepoint::start_periodic_safepoints();
     let outcome = match &vm().config.program {
         Program::Class(name) => t.scope(|t| run_main(t, LAUNCH_CLASS, name)),
         Program::Jar(path) => t.scope(|t| run_main(t, LAUNCH_JAR, path)),

@@ -35,6 +35,8 @@ pub struct Known {
     pub cloneable: ClassRef,
     pub error: ClassRef,
     pub stack_overflow_error: ClassRef,
+    pub stack_trace_element: ClassRef,
+    pub line_number: Offset<i32>,
     pub string_value: Offset<Option<Obj>>,
     pub string_coder: Offset<i8>,
     pub throwable_backtrace: Offset<Option<Obj>>,
@@ -159,6 +161,7 @@ impl Universe {
         let finalizer = t.boot_class("java/lang/ref/Finalizer")?;
         let loader = t.boot_class("java/lang/ClassLoader")?;
         let method = t.boot_class("java/lang/reflect/Method")?;
+        let stack_trace_element = t.boot_class("java/lang/StackTraceElement")?;
         let known = Known {
             object: self.array_supertypes().0,
             class: ready::<ClassRef>(&self.class_class),
@@ -166,6 +169,8 @@ impl Universe {
             cloneable: self.array_supertypes().1[0],
             error: t.boot_class(throws::ERROR)?,
             stack_overflow_error: t.boot_class(throws::STACK_OVERFLOW)?,
+            stack_trace_element,
+            line_number: Offset::of(stack_trace_element, "lineNumber"),
             string_value: Offset::of(string, "value"),
             string_coder: Offset::of(string, "coder"),
             throwable_backtrace: Offset::of(throwable, "backtrace"),

@@ -4,6 +4,7 @@
 //! ends. Every output is opened beforehand, so that a wrong path is noticed before the program runs.
 
 mod profile;
+pub mod trace;
 
 use anyhow::{Context, Result};
 use hotplate_protocol::events::{Event, Subjects};
@@ -18,11 +19,12 @@ use std::{
 #[derive(Clone, Default)]
 pub struct Outputs {
     pub profile: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
 }
 
 impl Outputs {
     pub fn subjects(&self) -> Subjects {
-        Subjects { samples: self.profile.is_some(), timeline: false }
+        Subjects { samples: self.profile.is_some(), timeline: self.trace.is_some() }
     }
 }
 
@@ -38,7 +40,7 @@ impl Recording {
         if !outputs.subjects().any() {
             return Ok(None);
         }
-        for path in outputs.profile.iter() {
+        for path in outputs.profile.iter().chain(&outputs.trace) {
             write_file(path, |_| Ok(()))?;
         }
         let events = tempfile::tempfile().context("cannot make a temporary file for the recording")?;
@@ -52,6 +54,9 @@ impl Recording {
 
     pub fn write_reports(&self) -> Result<()> {
         let bytes = fs::read(self.path()).context("cannot read the recording")?;
+        if let Some(path) = &self.outputs.trace {
+            write_file(path, |out| trace::write(events(&bytes), out))?;
+        }
         if let Some(path) = &self.outputs.profile {
             let is_graph = path.extension().is_some_and(|extension| extension == "svg");
             let profile = profile::Profile::gather(events(&bytes), &self.program);
@@ -62,7 +67,7 @@ impl Recording {
 }
 
 /// A VM that was stopped may have left the last one incomplete.
-pub fn events(mut bytes: &[u8]) -> impl Iterator<Item = Event> {
+fn events(mut bytes: &[u8]) -> impl Iterator<Item = Event> {
     std::iter::from_fn(move || {
         let event;
         (event, bytes) = postcard::take_from_bytes(bytes).ok()?;

@@ -63,6 +63,7 @@ impl Profile {
                     profile.count([root].into_iter().chain(frames.iter().rev().map(describe)), 1);
                 }
                 Event::SamplesLost(count) => profile.count([("[lost]".into(), OTHER)].into_iter(), count.into()),
+                _ => {}
             }
         }
         profile

@@ -34,6 +34,7 @@ pub struct Thread {
     timeout_link: RBTreeAtomicLink,
     deadline: AtomicU64,
     /// See [`stopping`].
+    has_cpu: AtomicBool,
     is_page_armed: AtomicBool,
     is_interrupted: AtomicBool,
     sample_context: AtomicUsize,
@@ -47,6 +48,7 @@ impl Thread {
             word: AtomicUsize::new(0),
             timeout_link: RBTreeAtomicLink::new(),
             deadline: AtomicU64::new(0),
+            has_cpu: AtomicBool::new(false),
             is_page_armed: AtomicBool::new(false),
             is_interrupted: AtomicBool::new(false),
             sample_context: AtomicUsize::new(0),

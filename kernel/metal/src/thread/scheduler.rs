@@ -260,6 +260,8 @@ fn run_next(scheduler: &mut IrqGuard<Scheduler>) {
     let previous = core::mem::replace(&mut scheduler.seat().running, next);
     let [previous, next] = [previous, next].map(|thread| thread.unwrap_or(&cpu.scheduling.idle_thread));
     debug_assert!(!ptr::eq(previous, next));
+    previous.has_cpu.store(false, Relaxed);
+    next.has_cpu.store(true, Relaxed);
     let is_page_armed = next.is_page_armed.load(Relaxed);
     if is_page_armed != previous.is_page_armed.load(Relaxed) {
         cpu.arm_page(is_page_armed);

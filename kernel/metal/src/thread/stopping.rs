@@ -16,10 +16,11 @@ pub fn current() -> &'static Thread {
 
 /// Returns whether the thread is on a CPU already.
 pub fn hurry(thread: &'static Thread) -> bool {
-    scheduler::waking(|scheduler| {
-        scheduler.move_to_front(thread);
-        scheduler.cpu_of(thread).is_some()
-    })
+    thread.has_cpu.load(Relaxed)
+        || scheduler::waking(|scheduler| {
+            scheduler.move_to_front(thread);
+            thread.has_cpu.load(Relaxed)
+        })
 }
 
 pub fn wake_urgently(word: &AtomicU32) {

@@ -3,6 +3,7 @@
 use super::{Source, dotted};
 use crate::{
     interpreter::Interpreted,
+    object::RootCell,
     prelude::*,
     safepoint::Safepoint,
     vm::{address_of, at_address},
@@ -18,6 +19,7 @@ use hotplate_classfile::{
     result_type, return_type,
 };
 use hotplate_code::CodeAddr;
+use spin::Once;
 
 pub type MethodRef = &'static Method;
 
@@ -89,6 +91,8 @@ pub struct Method {
     replaced_by: AtomicU32,
     /// None for a method that the VM made up.
     pub info: Option<MethodInfo>,
+    /// What its `StackTraceElement`s are copied from.
+    pub trace_element: Once<&'static RootCell>,
 }
 
 impl Method {
@@ -127,6 +131,7 @@ impl Method {
             is_replacement: false,
             replaced_by: AtomicU32::new(0),
             info: None,
+            trace_element: Once::new(),
         }
     }
 

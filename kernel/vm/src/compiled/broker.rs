@@ -18,6 +18,7 @@ use core::ptr;
 use hotplate_code::{BlobKind, CodeBuffer, Full};
 use hotplate_jit::{Assumption, Bailout, Compiled, DebugInfo, Features, MethodId, Task};
 use hotplate_platform::{CpuFeatures, sync::MutexGuard};
+use hotplate_protocol::events::Activity;
 
 /// The compiler recurses as it inlines.
 pub const STACK_SIZE: usize = 2 << 20;
@@ -124,8 +125,9 @@ pub(super) fn in_new_domain<R>(unit: Unit, compile: impl FnOnce(DomainRef) -> R)
 
 fn compile(t: &mut Thread, unit: Unit, domain: DomainRef) -> core::result::Result<(), Bailout> {
     let start = platform().monotonic_time();
-    let compiled = Queries::while_blocked(t, unit.method, domain, |queries| translate(queries, unit))?;
-    accept(unit, domain, compiled, start, |code, buffer, assumptions| {
+    let compiled = Queries::while_blocked(t, unit.method, domain, |queries| translate(queries, unit));
+    t.trace(Activity::Compilation, Some(start), format_args!("compile {unit}"));
+    accept(unit, domain, compiled?, start, |code, buffer, assumptions| {
         let mut published = publish(t, code, buffer, assumptions);
         for _ in 0..MAX_EVICTIONS {
             if published.is_err() {

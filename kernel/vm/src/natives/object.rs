@@ -40,13 +40,19 @@ pub fn clone_object(t: &mut Thread, original: Obj) -> Result<Obj> {
     if class.shape.kind != ShapeKind::Instance || !class.is_subtype_of(vm().universe.known().cloneable) {
         return Err(t.throw(throws::CLONE_NOT_SUPPORTED, class));
     }
-    let size = class.shape.size;
-    let copy = t.allocate(class, size as usize)?;
+    let copy = t.allocate(class, class.shape.size as usize)?;
+    copy_fields(t, original, copy);
+    t.register_finalizer(copy).map(|()| copy)
+}
+
+/// Between two instances of one class.
+pub(super) fn copy_fields(t: &Thread, original: Obj, copy: Obj) {
+    assert!(original.class(t) == copy.class(t));
+    let size = original.class(t).shape.size;
     for offset in (HEADER_SIZE..size).step_by(size_of::<u64>()) {
         let (from, to) = (original.address(t, offset) as *const u64, copy.address(t, offset) as *mut u64);
         // SAFETY: both objects have this size. Whole words are copied, so a racing store is never seen in part.
         unsafe { to.write(from.read_volatile()) };
     }
     dirty_cards(copy.address(t, 0)..copy.address(t, size));
-    t.register_finalizer(copy).map(|()| copy)
 }

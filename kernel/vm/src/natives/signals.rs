@@ -76,7 +76,7 @@ fn dispatch(t: &mut Thread, signal: i32) -> Result<Handler> {
 
 /// Without this thread a signal still ends the machine, once the host has waited for the guest in vain.
 pub fn listen_for_signals() {
-    _ = thread::spawn_service(STACK_SIZE, listen);
+    _ = thread::spawn_service(STACK_SIZE, |t| t.recorded_as(|_| "signals".into(), listen));
 }
 
 fn listen(t: &mut Thread) {

@@ -1,6 +1,9 @@
 //! `Throwable` and `StackTraceElement`.
 
-use super::reflect::{class_name, interned};
+use super::{
+    object::copy_fields,
+    reflect::{class_name, interned},
+};
 use crate::{exception, prelude::*, stack::JavaFrame};
 
 natives! {
@@ -17,7 +20,7 @@ const NATIVE_LINE: i32 = -2;
 
 /// A `StackTraceElement[]`.
 pub fn stack_trace_elements(t: &mut Thread, frames: &[JavaFrame]) -> Result<Obj> {
-    let class = t.boot_class("java/lang/StackTraceElement")?;
+    let class = vm().universe.known().stack_trace_element;
     t.new_object_array(class, frames, |t, frame| {
         let element = t.new_instance(class)?;
         describe(t, element, frame).map(|()| element)
@@ -32,7 +35,21 @@ fn describe_backtrace(t: &mut Thread, elements: Obj, throwable: Obj) -> Result<(
 
 /// Fills in a `StackTraceElement`.
 pub(super) fn describe(t: &mut Thread, element: Obj, frame: &JavaFrame) -> Result<()> {
-    let (method, class) = (frame.method, frame.method.holder);
+    let method = frame.method;
+    let model = model_for(t, method)?;
+    copy_fields(t, model, element);
+    let line = method.code().and_then(|code| code.line_number(frame.bci)).map_or(UNKNOWN_LINE, i32::from);
+    element.set(t, vm().universe.known().line_number, if method.is_native() { NATIVE_LINE } else { line });
+    Ok(())
+}
+
+/// An element with all but the line. Copying it costs far less than interning its names again.
+fn model_for(t: &mut Thread, method: MethodRef) -> Result<Obj> {
+    if let Some(model) = method.trace_element.get().and_then(|cell| cell.get(t)) {
+        return Ok(model);
+    }
+    let element = t.new_instance(vm().universe.known().stack_trace_element)?;
+    let class = method.holder;
     let module = class.module();
     let texts = [
         ("methodName", Some(method.name)),
@@ -48,7 +65,6 @@ pub(super) fn describe(t: &mut Thread, element: Obj, frame: &JavaFrame) -> Resul
     element.set(t, "declaringClass", Some(name));
     element.set(t, "declaringClassObject", Some(class.mirror()));
     element.set(t, "classLoaderName", class.loader.object().and_then(|loader| loader.object(t, "name")));
-    let line = method.code().and_then(|code| code.line_number(frame.bci)).map_or(UNKNOWN_LINE, i32::from);
-    element.set(t, "lineNumber", if method.is_native() { NATIVE_LINE } else { line });
-    Ok(())
+    method.trace_element.call_once(|| class.domain.keep_object(t, Some(element)));
+    Ok(element)
 }

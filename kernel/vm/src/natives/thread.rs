@@ -113,7 +113,7 @@ fn dump_threads(t: &mut Thread, threads: Obj) -> Result<Obj> {
             wanted.iter().map(|object| object.and_then(find).map(|thread| stack_of(t, thread))).collect()
         }),
     };
-    let class = t.boot_class("[Ljava/lang/StackTraceElement;")?;
+    let class = vm().universe.known().stack_trace_element.array_class(t)?;
     t.new_object_array(class, stacks, |t, frames| {
         frames.map(|frames| super::stack_trace_elements(t, &frames)).transpose()
     })

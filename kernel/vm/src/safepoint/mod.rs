@@ -5,11 +5,13 @@
 //! no thread ends while there is one.
 
 mod mechanisms;
+mod periodic;
 mod record;
 mod report;
 mod state;
 
 pub use mechanisms::{Mechanism, mechanism};
+pub use periodic::start_periodic_safepoints;
 pub use record::{Poll, Stop, StoppedThread, Summary, Trap};
 pub use state::{ARMED, StopState, UNARMED};
 
@@ -90,14 +92,19 @@ impl Safepoints {
             self.is_brisk.store(false, SeqCst);
             self.sleep_until_gathered(t, asked, summary);
         }
-        mechanism().disarm(asked);
         summary.reached = now();
+        mechanism().disarm(asked);
         for thread in asked {
             let stop = Stop::of(thread, summary);
             thread.last_stop.set(Some(stop));
             if summary.timed_out || report::is_observed() {
                 let name = t.scope(|t| thread.name_as_seen_by(t));
-                summary.threads.push(StoppedThread { name, frame: thread.java_frames().next(), stop });
+                summary.threads.push(StoppedThread {
+                    id: thread.recorded_id(),
+                    name,
+                    frame: thread.java_frames().next(),
+                    stop,
+                });
             }
         }
     }
@@ -136,6 +143,7 @@ impl Thread {
         safepoints.gather(self, &asked, &mut summary);
         crate::compiled::settle_inline_caches(&Safepoint(PhantomData));
         let result = operation(self, &Safepoint(PhantomData));
+        summary.released = now();
 
         // SAFETY: no thread is kept.
         let pinned = unsafe {
@@ -147,9 +155,8 @@ impl Thread {
                 pinned
             })
         };
-        summary.released = now();
         drop((turn, pinned));
-        report::finished(&summary);
+        report::finished(self, &summary);
         result
     }
 
@@ -173,10 +180,10 @@ impl Thread {
         let asked = thread.stop.hold().then_some(thread);
         vm().safepoints.gather(self, asked.as_slice(), &mut summary);
         let result = operation(self, thread);
-        thread.stop.release();
         summary.released = now();
+        thread.stop.release();
         drop(turn);
-        report::finished(&summary);
+        report::finished(self, &summary);
         Some(result)
     }
 

@@ -4,7 +4,7 @@ use crate::{prelude::*, stack::JavaFrame};
 use core::{fmt, time::Duration};
 use hotplate_code::CodeAddr;
 use hotplate_platform::{Fault, FaultKind};
-use hotplate_protocol::SafepointPoll;
+use hotplate_protocol::{SafepointPoll, events::ThreadId};
 
 /// The fault or the interrupt that took a thread out of its code.
 #[derive(Clone, Copy)]
@@ -39,10 +39,13 @@ pub struct Stop {
     /// `None` for a thread that blocked in the VM by itself.
     pub poll: Option<Poll>,
     pub parked: Duration,
+    /// Where it parked.
+    pub cpu: u32,
 }
 
 /// A [`Stop`] with names to it. It is valid until the next safepoint, which may unload the method.
 pub struct StoppedThread {
+    pub id: ThreadId,
     pub name: String,
     /// The innermost Java frame. After a poll at a return, that is the caller.
     pub frame: Option<JavaFrame>,
@@ -84,7 +87,7 @@ impl Poll {
 impl Stop {
     /// Collects the notes of a thread that has arrived.
     pub(super) fn of(thread: &Thread, summary: &Summary) -> Self {
-        let (trap, poll, parked) = (thread.stop.trap.take(), thread.stop.poll.take(), thread.stop.parked.get());
+        let (trap, poll, (parked, cpu)) = (thread.stop.trap.take(), thread.stop.poll.take(), thread.stop.parked.get());
         let noticed = trap.map(|trap| trap.time).or(poll.map(|poll| poll.entered)).unwrap_or(parked);
         Self {
             number: summary.number,
@@ -93,6 +96,7 @@ impl Stop {
             trap,
             poll,
             parked,
+            cpu,
         }
     }
 }

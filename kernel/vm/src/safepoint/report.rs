@@ -1,16 +1,17 @@
-//! Telling of stops: the log, the time-out's warning, and whoever else observes them.
+//! Telling of stops: the log, the time-out's warning, and the trace.
 
 use super::Summary;
-use crate::{log, prelude::*};
+use crate::{log, prelude::*, recorder};
 use hotplate_protocol::LogTag;
 
 /// Whether [`finished`] needs each thread's name and record.
 pub fn is_observed() -> bool {
-    log::is_on(LogTag::Safepoint)
+    log::is_on(LogTag::Safepoint) || recorder::is_tracing()
 }
 
 /// Gets each safepoint and handshake, on its requester, once the threads run again.
-pub fn finished(summary: &Summary) {
+pub fn finished(t: &Thread, summary: &Summary) {
+    t.trace_stop(summary);
     let Summary { operation, requested, reached, released, threads, .. } = summary;
     for thread in threads {
         log!(Safepoint, "{thread}");

@@ -31,7 +31,8 @@ pub struct StopState {
     /// What has happened since the thread was asked.
     pub trap: Cell<Option<Trap>>,
     pub poll: Cell<Option<Poll>>,
-    pub(super) parked: Cell<Duration>,
+    /// When, and on which CPU.
+    pub(super) parked: Cell<(Duration, u32)>,
     /// How many instructions in a row the thread has been stepped through stubs.
     pub(super) steps_in_stubs: Cell<u32>,
 }
@@ -63,7 +64,7 @@ impl StopState {
     #[inline]
     pub fn leave(&self) {
         if self.status.compare_exchange(RUNNING, BLOCKED, SeqCst, SeqCst).is_err() {
-            self.parked.set(now());
+            self.parked.set((now(), platform().current_cpu()));
             self.status.store(HELD, SeqCst);
             vm().safepoints.arrive();
         }

@@ -12,6 +12,7 @@ use hotplate_platform::{
     Fault, FaultHandler, FaultKind,
     layout::{NULL_GUARD, STACK_GUARD},
 };
+use hotplate_protocol::events::FaultCause;
 
 pub fn install_fault_handler() {
     platform().set_fault_handler(FaultHandler { redirect: |fault| redirect(fault).is_some(), describe });
@@ -38,21 +39,22 @@ fn redirect(fault: &mut Fault) -> Option<()> {
     let (expected, code) = expected_at(CodeAddr::from_pc(fault.pc)?)?;
     // SAFETY: generated code keeps its thread in r15, and that thread is the one interrupted.
     let t = unsafe { &*(fault.r15 as *const Thread) };
-    let target = match expected {
+    let (cause, target) = match expected {
         RelocationKind::StackBang if (t.stack.start - STACK_GUARD..t.stack.start).contains(&address?) => {
-            vm().stubs.throw_stack_overflow
+            (FaultCause::StackOverflow, vm().stubs.throw_stack_overflow)
         }
         RelocationKind::ImplicitCheck { continuation }
             if address.is_none_or(|address| NULL_GUARD.contains(&address)) =>
         {
-            code + continuation
+            (address.map_or(FaultCause::Division, |_| FaultCause::NullCheck), code + continuation)
         }
         _ if address? == mechanism().armed_page()? => {
             t.stop.trap.set(Some(Trap::now(fault)));
-            vm().stubs.safepoint_blob_for(expected)?
+            (FaultCause::Poll, vm().stubs.safepoint_blob_for(expected)?)
         }
         _ => return None,
     };
+    t.trace_fault(cause, fault);
     divert(t, fault, target);
     Some(())
 }

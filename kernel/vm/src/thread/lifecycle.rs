@@ -132,7 +132,7 @@ pub fn spawn_with(t: &mut Thread, object: Obj, body: impl FnOnce(&mut Thread) + 
         return Ok(());
     }
     let counted = move |t: &mut Thread| {
-        body(t);
+        t.recorded_as(Thread::name, body);
         if is_user {
             vm().threads.user_ended();
         }

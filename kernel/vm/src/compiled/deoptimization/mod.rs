@@ -17,6 +17,7 @@ use crate::{
 };
 use hotplate_code::CodeAddr;
 use hotplate_jit::{OnException, Trap, TrapReason};
+use hotplate_protocol::events::Activity;
 
 /// Why a frame is unpacked, and so how its innermost method goes on.
 #[derive(Clone, Copy)]
@@ -41,9 +42,14 @@ fn capture(t: &mut Thread, frame: CompiledFrame, cause: Cause) -> usize {
     t.transfers.in_progress.insert(VframeArray::capture(frame, cause)).unroll.stack_pointer
 }
 
+fn report(t: &Thread, event: core::fmt::Arguments) {
+    t.trace(Activity::Deoptimization, None, event);
+    log!(Deoptimization, "{event}");
+}
+
 /// The next compilation does not make this speculation, and this one's code is not entered again.
-fn record_failure(frame: CompiledFrame, Trap { reason, method, bci }: Trap) {
-    log!(Deoptimization, "trap {reason:?} at {}@{bci}", method_of(method));
+fn record_failure(t: &Thread, frame: CompiledFrame, Trap { reason, method, bci }: Trap) {
+    report(t, format_args!("trap {reason:?} at {}@{bci}", method_of(method)));
     let mut state = vm().compiler.state.lock();
     state.records.add_trap(method_of(method), bci, reason);
     state.make_not_entrant(frame.code, &"it trapped");
@@ -51,7 +57,7 @@ fn record_failure(frame: CompiledFrame, Trap { reason, method, bci }: Trap) {
 
 pub fn uncommon_trap(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
     let frame = stopped_frame(t);
-    record_failure(frame, frame.site().trap.expect("a call of the UncommonTrapBlob says why"));
+    record_failure(t, frame, frame.site().trap.expect("a call of the UncommonTrapBlob says why"));
     Ok(capture(t, frame, Cause::Trap) as u64)
 }
 
@@ -76,7 +82,11 @@ pub fn take_exception(t: &mut Thread, frame: CompiledFrame, exception: Obj) -> O
         OnException::Land(_) => {}
         OnException::Deoptimize => {
             let scope = frame.scopes().next().expect("a site has a scope");
-            record_failure(frame, Trap { reason: TrapReason::UnseenException, method: scope.method, bci: scope.bci });
+            record_failure(
+                t,
+                frame,
+                Trap { reason: TrapReason::UnseenException, method: scope.method, bci: scope.bci },
+            );
         }
     }
     let _ = t.throw_object(exception);
@@ -88,7 +98,7 @@ pub fn unpack(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
     let array = t.transfers.in_progress.take().expect("a frame was captured");
     // SAFETY: the blob has moved the stack pointer below the frames that the unroll block describes.
     let result = unsafe { array.unpack(t) };
-    log!(Deoptimization, "unpack {array}");
+    report(t, format_args!("unpack {array}"));
     t.transfers.last.replace(Some(array));
     Ok(result)
 }

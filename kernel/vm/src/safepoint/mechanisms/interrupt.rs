@@ -13,6 +13,7 @@ use crate::{
 use hotplate_asm::{PollForm, prelude::*};
 use hotplate_code::{BlobKind, CodeAddr};
 use hotplate_platform::{Fault, FaultKind};
+use hotplate_protocol::events::FaultCause;
 
 /// More than any stub runs without a loop.
 const MOST_STEPS_IN_STUBS: u32 = 128;
@@ -60,7 +61,10 @@ fn step(fault: &mut Fault) -> Option<()> {
     if t.stop.poll_word.load(SeqCst) != ARMED {
         return None;
     }
-    let mut trap = t.stop.trap.get().unwrap_or_else(|| Trap::now(fault));
+    let mut trap = t.stop.trap.get().unwrap_or_else(|| {
+        t.trace_fault(FaultCause::Interrupt, fault);
+        Trap::now(fault)
+    });
     trap.steps += u32::from(fault.kind == FaultKind::Step);
     t.stop.trap.set(Some(trap));
     if let Some(target) = stubs::expected_at(pc).and_then(|(kind, _)| vm().stubs.safepoint_blob_for(kind)) {
