@@ -3,7 +3,7 @@
 use crate::{
     log::{Expectation, Log},
     process::{Ending, MAX_OUTPUT},
-    test::{Launch, Run, Test},
+    test::{Kind, Launch, Run, Test},
     text,
 };
 use hotplate_protocol::STATUS_FAILURE;
@@ -61,8 +61,9 @@ fn check_ending(test: &Test, launch: &Launch, ending: &Ending, errors: &str) -> 
     };
     let message = errors.rsplit_once(MESSAGE_START).and_then(|(_, message)| message.lines().next());
     let exception = errors.lines().rfind(|line| line.starts_with("Exception in thread "));
+    let script_error = errors.lines().last().filter(|_| test.kind == Kind::Script);
     let wrong_status = format!("exit status {status}, expected {}", test.header.status);
-    Err(match (status, message.or(exception)) {
+    Err(match (status, message.or(script_error).or(exception)) {
         _ if status == test.header.status => return Ok(()),
         (STATUS_FAILURE, Some(reason)) => format!("the VM failed: {reason}"),
         (_, Some(reason)) => format!("{wrong_status}: {reason}"),

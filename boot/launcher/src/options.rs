@@ -155,7 +155,7 @@ fn console_input(script: Option<&Path>) -> Result<ConsoleInput> {
     let Some(path) = script else {
         return Ok(if std::io::stdin().is_terminal() { ConsoleInput::Terminal } else { ConsoleInput::Pipe });
     };
-    let text = std::fs::read(path).with_context(|| format!("cannot read the script {}", path.display()))?;
+    let text = hotplate_harness::Test::read_text(path)?;
     Ok(ConsoleInput::Script { path: path.display().to_string(), text: String::from_utf8_lossy(&text).into_owned() })
 }
 

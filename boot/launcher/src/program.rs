@@ -61,7 +61,7 @@ fn for_console(input: ConsoleInput, given: &str, jdk: &Jdk, encoding: &str) -> R
             return Ok(entry.to_owned());
         }
         let source = Source { path: Path::new(entry), encoding, class_path: &others, libraries: &libraries, jdk };
-        Ok(source.compile(&cache::folder("classes")?)?.classes.display().to_string())
+        Ok(source.compile_for_debugging(&cache::folder("classes")?)?.classes.display().to_string())
     };
     let class_path = given.split(':').map(compile).collect::<Result<Vec<_>>>()?.join(":");
     Ok(Resolved { program: Program::Console(input), files: class_path::reachable(&class_path), class_path })

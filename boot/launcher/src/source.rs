@@ -49,9 +49,18 @@ pub struct Unit<'a> {
 
 impl Source<'_> {
     pub fn compile(self, cache: &Path) -> Result<Compiled> {
+        self.compile_with(cache, &[], true)
+    }
+
+    /// For the console, which shows the names of locals and runs any class.
+    pub fn compile_for_debugging(self, cache: &Path) -> Result<Compiled> {
+        self.compile_with(cache, &["-g".into()], false)
+    }
+
+    fn compile_with(self, cache: &Path, javac_options: &[String], needs_main: bool) -> Result<Compiled> {
         let unreadable = |_| JavaError(format!("error: error reading file: {}", self.path.display()));
         let text = &fs::read(self.path).map_err(unreadable)?;
-        let unit = Unit { source: self, text, javac_options: &[], needs_main: true };
+        let unit = Unit { source: self, text, javac_options, needs_main };
         Ok(compile_all(&[unit], cache, drop)?.remove(0).map_err(JavaError)?)
     }
 }

@@ -96,7 +96,7 @@ impl Machine {
             return Err(Error(format!("the machine needs at least {} MB of memory", LEAST_MEMORY >> 20)));
         }
         let (line, uart) = UnixStream::pair()?;
-        let serial = Serial::start(line, config.program.console_reads_input())?;
+        let serial = Serial::start(line, &config.program)?;
         let host = match config.program {
             Program::Console(_) => Arc::new(InOrder { serial: serial.clone(), host }),
             _ => host,

@@ -4,7 +4,7 @@
 //! before it goes on, so emptying the line before each write of a program keeps the two in order.
 
 use hotplate_protocol::{
-    Errno, Host, Reply, Request,
+    Errno, Host, Program, Reply, Request,
     serial::{CLOSE, OPEN},
 };
 use rustix::{
@@ -31,13 +31,17 @@ struct Received {
     console_is_open: bool,
     /// What came while it was not: a crash report.
     log: Vec<u8>,
-    /// The console reads standard input, which waits until the UART is ready for it.
-    input_is_due: bool,
+    /// The console's, which waits until the UART is ready for it.
+    input: Option<Box<dyn Read + Send>>,
 }
 
 impl Serial {
-    pub fn start(socket: UnixStream, forwards_input: bool) -> io::Result<Arc<Self>> {
-        let received = Mutex::new(Received { input_is_due: forwards_input, ..Received::default() });
+    pub fn start(socket: UnixStream, program: &Program) -> io::Result<Arc<Self>> {
+        let input: Option<Box<dyn Read + Send>> = match program.script() {
+            Some(text) => Some(Box::new(io::Cursor::new(text.to_owned()))),
+            None => program.console_reads_input().then(|| Box::new(io::stdin()) as _),
+        };
+        let received = Mutex::new(Received { input, ..Received::default() });
         let serial = Arc::new(Self { socket, received });
         let reader = serial.clone();
         thread::Builder::new().spawn(move || while reader.wait() && reader.drain() {})?;
@@ -73,9 +77,9 @@ impl Serial {
                 received.console_is_open = part.ends_with(&[OPEN]);
             }
         }
-        if received.console_is_open && std::mem::take(&mut received.input_is_due) {
+        if let Some(input) = received.input.take_if(|_| received.console_is_open) {
             let socket = self.socket.try_clone().expect("no descriptor is left for the console");
-            thread::spawn(move || forward_input(&socket));
+            thread::spawn(move || forward_input(input, &socket));
         }
     }
 
@@ -87,9 +91,9 @@ impl Serial {
 }
 
 /// Fails if QEMU has gone. Input that fails has simply ended.
-fn forward_input(mut socket: &UnixStream) -> io::Result<()> {
+fn forward_input(mut input: impl Read, mut socket: &UnixStream) -> io::Result<()> {
     let mut buffer = [0; 4096];
-    while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {
+    while let Ok(count @ 1..) = input.read(&mut buffer) {
         // Neither is in any text, so this keeps a wrong byte wrong.
         buffer.iter_mut().filter(|byte| **byte == CLOSE).for_each(|byte| *byte = OPEN);
         socket.write_all(&buffer[..count])?;

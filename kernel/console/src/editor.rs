@@ -220,7 +220,7 @@ impl Editor {
         let (Some(first), Some(last)) = (candidates.first(), candidates.last()) else { return };
         let shared = first.chars().zip(last.chars()).take_while(|(a, b)| a == b).map(|(character, _)| character);
         let mut addition: String = shared.skip(word.chars().count()).collect();
-        if candidates.len() == 1 && !first.ends_with('.') {
+        if candidates.len() == 1 && !first.ends_with(['.', '/']) {
             addition.push(' ');
         }
         if !addition.is_empty() {

@@ -11,5 +11,5 @@ mod suggest;
 
 pub use disassemble::{Instruction, REGISTER_NAMES, disassemble};
 pub use editor::{Editor, Event, PROMPT};
-pub use report::{Hex, Report};
+pub use report::{Hex, Report, push_line};
 pub use suggest::{nearest, unknown};

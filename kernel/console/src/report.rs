@@ -39,14 +39,7 @@ impl Report {
 
     /// A line in either form.
     pub fn line(&mut self, line: Arguments) {
-        for character in format!("{line}").trim_end_matches(' ').chars() {
-            if character.is_control() {
-                self.output.extend(character.escape_default());
-            } else {
-                self.output.push(character);
-            }
-        }
-        self.output.push('\n');
+        push_line(&mut self.output, line);
     }
 
     pub fn begin_object(&mut self, kind: &str) {
@@ -71,6 +64,18 @@ impl Report {
     pub fn take(&mut self) -> String {
         core::mem::take(&mut self.output)
     }
+}
+
+/// Adds one line, with its control characters spelled out.
+pub fn push_line(output: &mut String, line: Arguments) {
+    for character in format!("{line}").trim_end_matches(' ').chars() {
+        if character.is_control() {
+            output.extend(character.escape_default());
+        } else {
+            output.push(character);
+        }
+    }
+    output.push('\n');
 }
 
 /// An address or a register. In JSON it is a string, since many readers round a number above 2^53.

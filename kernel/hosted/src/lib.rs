@@ -19,7 +19,7 @@ use std::{
     io::{self, Read, Write},
     ops::Range,
     os::fd::AsFd,
-    sync::{OnceLock, atomic::AtomicU32},
+    sync::{Mutex, OnceLock, atomic::AtomicU32},
     time::{Duration, Instant, SystemTime},
 };
 
@@ -34,18 +34,24 @@ pub struct Linux {
     cpus: usize,
     started: Instant,
     writes_perf_map: bool,
+    /// What the console reads in place of standard input.
+    script: OnceLock<Mutex<io::Cursor<String>>>,
 }
 
 impl Linux {
     /// Takes over the low 4 GB, the fault signals and panics, and becomes the process's platform.
     pub fn install(files: Files, cpus: usize, writes_perf_map: bool) -> io::Result<&'static Self> {
         let memory = AddressSpace::reserve()?;
-        let (fault_handler, started) = (OnceLock::new(), Instant::now());
-        let linux = LINUX.get_or_init(|| Self { files, memory, fault_handler, cpus, started, writes_perf_map });
+        let (fault_handler, started, script) = (OnceLock::new(), Instant::now(), OnceLock::new());
+        let linux = LINUX.get_or_init(|| Self { files, memory, fault_handler, cpus, started, writes_perf_map, script });
         signals::install()?;
         std::panic::set_hook(Box::new(crash::report_panic));
         hotplate_platform::install(linux);
         Ok(linux)
+    }
+
+    pub fn send_to_terminal(&self, script: &str) {
+        self.script.get_or_init(|| Mutex::new(io::Cursor::new(script.into())));
     }
 
     /// Forwards the signals that ask the process to end, and ends it when the time is up.
@@ -204,7 +210,11 @@ impl Platform for Linux {
 
     // Input that fails has simply ended, and if output fails there is nowhere to say so.
     fn read_terminal(&self, buffer: &mut [u8]) -> usize {
-        io::stdin().read(buffer).unwrap_or(0)
+        let count = match self.script.get() {
+            Some(script) => script.lock().expect("no holder panics").read(buffer),
+            None => io::stdin().read(buffer),
+        };
+        count.unwrap_or(0)
     }
 
     fn write_terminal(&self, text: &str) {

@@ -27,6 +27,9 @@ fn run() -> Result<Infallible, Box<dyn Error>> {
     let files = Files::new(view)?.with_log_file(log_file)?.with_recording(recording)?;
     files.leave_input_to_console(&config.program)?;
     let linux = Linux::install(files, cpus as usize, config.flags.dump_perf_map_at_exit)?;
+    if let Some(script) = config.program.script() {
+        linux.send_to_terminal(script);
+    }
     let config = Box::into_raw(Box::new(config));
     linux.spawn(BOOT_STACK, boot, config as usize).map_err(|_| "cannot start a thread")?;
     linux.supervise(timeout)

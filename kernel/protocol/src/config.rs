@@ -60,13 +60,21 @@ pub enum Program {
 pub enum ConsoleInput {
     Terminal,
     Pipe,
-    Script { path: String, text: String },
+    /// The host sends `text` to the terminal, in place of its standard input.
+    Script {
+        path: String,
+        text: String,
+    },
 }
 
 impl Program {
     /// Whether standard input belongs to the console, and not to Java code.
     pub fn console_reads_input(&self) -> bool {
         matches!(self, Self::Console(ConsoleInput::Terminal | ConsoleInput::Pipe))
+    }
+
+    pub fn script(&self) -> Option<&str> {
+        if let Self::Console(ConsoleInput::Script { text, .. }) = self { Some(text) } else { None }
     }
 }
 

@@ -1,12 +1,28 @@
-//! The files that the VM itself needs. It cannot go on without them, so any failure ends the machine.
+//! The files that the VM itself reads and writes.
 
 use crate::{log::fail, prelude::*};
 use hotplate_platform::FileMapping;
-use hotplate_protocol::{Errno, Fd, Reply, Request};
+use hotplate_protocol::{Errno, Fd, Reply, Request, open};
 
 /// The most that one request carries.
 const PIECE: usize = 4 << 20;
 
+/// A whole file that a user has named.
+pub fn read(path: &str, limit: usize) -> core::result::Result<Vec<u8>, Errno> {
+    let number = |reply| if let Reply::Number(number) = reply { Ok(number) } else { Err(Errno::EIO) };
+    let request = Request::Open { path: path.into(), flags: open::READ_ONLY, mode: 0 };
+    let file = File { fd: Fd(platform().ask(&request).and_then(number)? as i32), path: path.into() };
+    let (mut bytes, mut piece) = (Vec::new(), alloc::vec![0; 64 << 10]);
+    while bytes.len() <= limit {
+        match platform().call(&Request::Read { fd: file.fd, offset: None }, &[], &mut piece).and_then(number)? {
+            0 => return Ok(bytes),
+            count => bytes.extend_from_slice(&piece[..count as usize]),
+        }
+    }
+    Err(Errno::EFBIG)
+}
+
+/// One that the VM cannot go on without, so any failure ends the machine.
 pub struct File {
     fd: Fd,
     path: String,

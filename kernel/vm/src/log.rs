@@ -35,10 +35,7 @@ pub fn write(tag: LogTag, message: Arguments) {
     let uptime = platform().monotonic_time() - vm().started;
     let mut line = format!("[{}.{:03}s][{}] ", uptime.as_secs(), uptime.subsec_millis(), tag.name());
     // A Java name may hold any character, and must not end the line or steer a terminal.
-    for character in format!("{message}").chars() {
-        if character.is_control() { line.extend(character.escape_unicode()) } else { line.push(character) }
-    }
-    line.push('\n');
+    hotplate_console::push_line(&mut line, message);
     // A log that cannot be written is no reason to stop the program.
     let _ = platform().call(&Request::Log, line.as_bytes(), &mut []);
 }

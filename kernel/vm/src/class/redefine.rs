@@ -26,7 +26,7 @@ pub fn redefine(t: &mut Thread, bytes: &[u8]) -> core::result::Result<String, St
         classes.iter().for_each(|class| t.hold_class(class));
         let mut versions = Vec::new();
         for class in &classes {
-            let methods = class.new_versions(t, file.clone()).map_err(|thrown| describe(t, thrown))?;
+            let methods = class.new_versions(t, file.clone()).map_err(|thrown| t.catch_as_text(thrown))?;
             versions.extend(methods.iter().map(|new| (class.counterpart(new), new)));
         }
         t.at_safepoint("redefine", |_, stopped| {
@@ -37,12 +37,6 @@ pub fn redefine(t: &mut Thread, bytes: &[u8]) -> core::result::Result<String, St
         log!(Class, "redefined {name}");
         Ok(name)
     })
-}
-
-fn describe(t: &mut Thread, thrown: Thrown) -> String {
-    let exception = t.catch(thrown);
-    let message = exception.object(t, "detailMessage").map(|message| message.to_text(t));
-    format!("{}: {}", exception.class(t), message.unwrap_or_default())
 }
 
 impl Class {

@@ -75,7 +75,7 @@ impl CacheState {
 
 /// What a stub in the queue stands for.
 #[derive(Clone, Copy)]
-struct Transition {
+pub struct Transition {
     cache: &'static UnlinkedCall,
     to: CacheState,
 }
@@ -159,6 +159,10 @@ impl UnlinkedCall {
         self.target.store(target, Relaxed);
         self.entry.set(entry);
     }
+}
+
+pub fn inline_cache_stubs() -> Option<&'static StubQueue<Transition, Memory>> {
+    vm().compiler.stubs.get().map(|stubs| &stubs.inline_caches.stubs)
 }
 
 /// Comes first in every safepoint, so that no stub is left that names what the safepoint frees.

@@ -22,7 +22,7 @@ pub mod stubs;
 
 pub use broker::STACK_SIZE;
 pub use dependencies::{class_added, set_call_site_target};
-pub use inline_cache::settle_inline_caches;
+pub use inline_cache::{inline_cache_stubs, settle_inline_caches};
 pub use method::{CompiledMethod, method_of};
 pub use reclaim::{forget_unloaded, sweep};
 pub use replacement::replace_methods;

@@ -1,9 +1,13 @@
 //! `codeheap`, `blobs` and `stubs`. Blobs are listed only at a safepoint, where none can be freed.
 
 use super::{Console, Outcome, World, hex};
-use crate::{compiled::CompiledMethod, prelude::*};
+use crate::{
+    compiled::{self, CompiledMethod},
+    prelude::*,
+    stubs::Memory,
+};
 use core::ops::Range;
-use hotplate_code::{BlobKind, CodeAddr, CodeBlob, SEGMENT};
+use hotplate_code::{BlobKind, CodeAddr, CodeBlob, SEGMENT, StubInterface, StubQueue};
 use hotplate_console::{record, unknown};
 
 const COLUMNS: usize = 64;
@@ -17,10 +21,16 @@ pub struct Queue {
     pub stubs: Vec<(Range<CodeAddr>, String)>,
 }
 
+impl Queue {
+    fn of<S: StubInterface + Clone>(queue: &StubQueue<S, Memory>) -> Self {
+        let stubs = queue.stubs().into_iter().map(|stub| (stub.code, format!("{}", stub.data))).collect();
+        Self { blob: queue.blob(), stubs }
+    }
+}
+
+/// That of the inline caches exists from the first compilation on, and is empty at a safepoint.
 pub fn queues() -> Vec<Queue> {
-    let codelets = vm().interpreter.codelets();
-    let stubs = codelets.stubs().into_iter().map(|stub| (stub.code, format!("{}", stub.data))).collect();
-    [Queue { blob: codelets.blob(), stubs }].into()
+    [Queue::of(vm().interpreter.codelets())].into_iter().chain(compiled::inline_cache_stubs().map(Queue::of)).collect()
 }
 
 /// A compiled method's name says which loop it is entered at.

@@ -1,8 +1,8 @@
 //! The table of commands, from which come their checks, `help` and completion.
 
 use super::{
-    Console, Outcome, World, code_memory, compilation, disassembly, memory, names, programs, safepoints, threads,
-    vframes,
+    Console, Outcome, World, code_memory, compilation, disassembly, memory, names, programs, redefinition, safepoints,
+    threads, vframes,
 };
 use crate::{log, prelude::*};
 use hotplate_console::{record, unknown};
@@ -35,6 +35,7 @@ const COMMANDS: &[Command] = commands! {
     "compile METHOD" => compilation::compile, "Compile a method now";
     "deopt METHOD" => compilation::deoptimize, "Invalidate all code that holds a method, frames included";
     "disasm METHOD-OR-BLOB" => disassembly::show, "Disassemble, with polls, oop maps, relocations and scopes";
+    "redefine FILE.class" => redefinition::redefine, "Swap the bodies of a loaded class's methods";
     "vframes THREAD" => vframes::show, "Show the thread's last deoptimization, before and after";
     "codeheap" => code_memory::heap, "Draw the code heap's used and free segments";
     "blobs [KIND]" => code_memory::blobs, "Count the blobs by kind, or list those of one kind";
@@ -107,7 +108,8 @@ pub fn complete(world: &mut World, earlier: &str, word: &str) -> Vec<String> {
         "METHOD" => names::complete_method(world, word),
         "METHOD-OR-BLOB" => [names::complete_method(world, word), disassembly::names(world)].concat(),
         "KIND" => code_memory::kind_names().collect(),
-        "QUEUE" => code_memory::queues().iter().map(|queue| queue.blob.name().into()).collect(),
+        "QUEUE" => code_memory::queues().iter().filter_map(|queue| names::quoted(queue.blob.name())).collect(),
+        "FILE.class" => names::complete_path(world, word),
         "TAG" => LogTag::ALL.map(|tag| tag.name().into()).into(),
         "on/off" => ["on".into(), "off".into()].into(),
         _ => Vec::new(),
@@ -133,7 +135,7 @@ fn exit(console: &mut Console, world: &mut World, arguments: &[String]) -> Outco
     let status = arguments.first().map_or(Ok(0), |status| status.parse::<u8>());
     let status = status.map_err(|_| "a status is a number from 0 to 255")?;
     console.answer(world, Ok(()));
-    platform().exit(status.into())
+    crate::launch::exit(status.into())
 }
 
 fn set_log(console: &mut Console, _: &mut World, arguments: &[String]) -> Outcome {

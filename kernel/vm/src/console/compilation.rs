@@ -1,6 +1,6 @@
 //! `compile` and `deopt`.
 
-use super::{Console, Outcome, World, describe_exception, hex, names};
+use super::{Console, Outcome, World, hex, names};
 use crate::{
     class::State,
     compiled::{CompiledMethod, on_demand},
@@ -20,7 +20,7 @@ pub fn compile(console: &mut Console, world: &mut World, arguments: &[String]) -
     for method in methods {
         if method.holder.state() == State::Loaded {
             let t = world.running().map_err(|cause| format!("{} is not linked, and {cause}", method.holder))?;
-            method.holder.link(t).map_err(|thrown| describe_exception(t, thrown))?;
+            method.holder.link(t).map_err(|thrown| t.catch_as_text(thrown))?;
         }
         world.stopped(|t, stopped| {
             let began = platform().monotonic_time();
@@ -57,7 +57,7 @@ pub fn deoptimize(console: &mut Console, world: &mut World, arguments: &[String]
                 method: format!("{}", code.unit()),
                 start: hex(code.blob().code_begin()),
                 frames: frames_in(code),
-            } => "invalidated {method} at {start}; {frames} frames now return to the DeoptimizationBlob");
+            } => "invalidated {method} at {start}; frames sent to the DeoptimizationBlob: {frames}");
         }
         Ok(())
     })

@@ -135,10 +135,10 @@ impl Notes {
             }
             RelocationKind::StackBang => ("stack bang", "a fault throws StackOverflowError".into()),
             RelocationKind::ImplicitCheck { continuation } => {
-                ("implicit check", format!("a fault goes on at {}", base + continuation))
+                ("implicit check", format!("a fault goes on at {}", hex(base + continuation)))
             }
             RelocationKind::Relative { target } => ("relocation", code_memory::describe(target)),
-            RelocationKind::Internal { target } => ("relocation", format!("{} in this code", base + target)),
+            RelocationKind::Internal { target } => ("relocation", format!("{} in this code", hex(base + target))),
         };
         self.add(address, kind, text);
     }
@@ -148,7 +148,7 @@ impl Notes {
             self.add(address, "trap", format!("{:?} at {}@{}", trap.reason, method_of(trap.method), trap.bci));
         }
         if let OnException::Land(offset) = site.on_exception {
-            self.add(address, "handler", format!("{}", code.blob().code_begin() + offset));
+            self.add(address, "handler", format!("{}", hex(code.blob().code_begin() + offset)));
         }
         code.scopes(site).for_each(|scope| self.add(address, "scope", describe_scope(scope)));
     }
@@ -180,7 +180,7 @@ fn list(out: &mut Report, piece: &Piece) {
         state: CompiledMethod::containing(code.start).map(CompiledMethod::state),
     } => "{kind} {name}, {start}..{end}{}", state.map(|state| format!(", {state}, frame of {frame_size} bytes")).unwrap_or_default());
 
-    // SAFETY: the only queue is the interpreter's, which is complete.
+    // SAFETY: no stub is added to a queue during a safepoint.
     let bytes = |range: Range<CodeAddr>| {
         let code = unsafe { blob.code() };
         &code[(range.start - blob.code_begin()) as usize..][..(range.end - range.start) as usize]

@@ -11,9 +11,6 @@ use hotplate_console::{Hex, REGISTER_NAMES, Report, record};
 use hotplate_heap::Oop;
 use hotplate_jit::{Location, Scope};
 
-/// How many characters of a string are shown.
-const MAX_STRING: usize = 40;
-
 /// Which of an activation's slots.
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -92,22 +89,6 @@ pub fn value(kind: Kind, bits: u64) -> String {
         Kind::Reference if bits as u32 == 0 => "null".into(),
         Kind::Reference => format!("reference {:#x}", bits as u32),
     }
-}
-
-pub fn object(t: &Thread, object: Obj) -> String {
-    let (class, known) = (object.class(t), vm().universe.known());
-    let detail = if class == known.string && object.object(t, known.string_value).is_some() {
-        let text = object.to_text(t);
-        let end = text.char_indices().nth(MAX_STRING).map_or(text.len(), |(index, _)| index);
-        format!(" \"{}{}\"", &text[..end], if end < text.len() { "..." } else { "" })
-    } else if class.is_array() {
-        format!(" of length {}", object.length(t))
-    } else if class == known.class {
-        object.mirrored_class(t).map(|mirrored| format!(" of {mirrored}")).unwrap_or_default()
-    } else {
-        String::new()
-    };
-    format!("{class}@{:#x}{detail}", object.oop(t).0)
 }
 
 pub fn frame_slot(offset: i32) -> String {
@@ -195,7 +176,7 @@ fn show_activation(
         let referent = (kind == Kind::Reference).then(|| t.handle(Oop(bits as u32))).flatten();
         record!(out, "slot" {
             slot: role.label(method, bci),
-            value: referent.map_or_else(|| value(kind, bits), |referent| object(t, referent)),
+            value: referent.map_or_else(|| value(kind, bits), |referent| referent.describe(t)),
             location,
         } => "        {slot} = {value}{}", location.map(|place| format!("  <- {place}")).unwrap_or_default());
     }

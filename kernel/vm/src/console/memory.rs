@@ -1,6 +1,6 @@
 //! `universe`, `gc`, `maps` and `find`.
 
-use super::{Console, Outcome, World, code_memory, frames, threads};
+use super::{Console, Outcome, World, code_memory, threads};
 use crate::{gc, prelude::*, safepoint::Safepoint, vm::address_of};
 use core::ops::Range;
 use hotplate_code::CodeAddr;
@@ -8,9 +8,10 @@ use hotplate_console::{Hex, record};
 use hotplate_heap::{Collection, Report};
 use hotplate_platform::{Mapping, layout::*};
 
-const REGIONS: [(Range<usize>, &str); 7] = [
+const REGIONS: [(Range<usize>, &str); 8] = [
     (NULL_GUARD, "null guard"),
     (POLLING_PAGE..POLLING_PAGE + PAGE, "polling page"),
+    (ARMED_PAGE..ARMED_PAGE + PAGE, "armed polling page"),
     (CARD_TABLE, "card table"),
     (CODE, "generated code"),
     (KERNEL_HEAP, "kernel heap"),
@@ -24,8 +25,20 @@ pub fn universe(console: &mut Console, world: &mut World, _: &[String]) -> Outco
         let heap = vm().heap.lock();
         let [used, committed, limit] = [heap.used(), heap.capacity(), heap.max_capacity()];
         drop(heap);
-        record!(out, "universe" { used, committed, limit, collections: gc::count(), classes: vm().classes.all.lock().len() } =>
-            "heap: {}K used, {}K committed, {}K at most; {collections} collections; {classes} classes", used >> 10, committed >> 10, limit >> 10);
+        record!(out, "universe" {
+            used,
+            committed,
+            limit,
+            collections: gc::count(),
+            classes: vm().classes.all.lock().len(),
+            unloaded_classes: vm().classes.metaspace.unloaded_classes.load(Relaxed),
+            metadata: vm().classes.metaspace.used.load(Relaxed),
+            kernel_heap: platform().vm_arena().committed(),
+        } => {
+            let [used, committed, limit, metadata, kernel_heap] = [used, committed, limit, metadata, kernel_heap].map(|bytes| bytes >> 10);
+            out.text(format_args!("heap: {used}K used, {committed}K committed, {limit}K at most; {collections} collections"));
+            out.text(format_args!("metadata: {metadata}K in {classes} classes, {unloaded_classes} unloaded; kernel heap: {kernel_heap}K committed"));
+        });
         for class in vm().universe.classes() {
             record!(out, "class" { address: Hex(class.address().into()), name: format!("{class}") } => "class  {address} {name}");
         }
@@ -59,8 +72,10 @@ fn permissions(mapping: &Mapping) -> String {
 
 /// Pages that come on demand leave many holes, so runs that are alike and lie close together share a line.
 pub fn maps(console: &mut Console, world: &mut World, _: &[String]) -> Outcome {
-    let (mappings, out) = (world.blocked(|| platform().mappings()), &mut console.report);
-    let name = |run: &Mapping| region(run.range.start).filter(|_| run.readable).map_or(run.name.clone(), String::from);
+    let (mut mappings, out) = (world.blocked(|| platform().mappings()), &mut console.report);
+    // Linux also lists what is only reserved.
+    mappings.retain(|run| run.readable);
+    let name = |run: &Mapping| region(run.range.start).map_or(run.name.clone(), String::from);
     let are_alike = |a: &Mapping, b: &Mapping| {
         b.range.start - a.range.end < STACK_GUARD && permissions(a) == permissions(b) && name(a) == name(b)
     };
@@ -161,10 +176,10 @@ fn in_frames(t: &Thread, stopped: &Safepoint, address: usize) -> Option<String> 
     stopped.threads().flat_map(Thread::frames).for_each(|frame| frame.find_references(&mut slots));
     // SAFETY: these slots of stopped frames hold references.
     let mut referents = slots.into_iter().filter_map(|slot| unsafe { Obj::in_slot(slot) });
-    referents.find(|object| object.address(t, 0) == address).map(|object| frames::object(t, object))
+    referents.find(|object| object.address(t, 0) == address).map(|object| object.describe(t))
 }
 
 fn in_known_objects(t: &Thread, address: usize) -> Option<String> {
     let (role, object) = vm().universe.objects().into_iter().find(|(_, object)| object.address(t, 0) == address)?;
-    Some(format!("{}, {role}", frames::object(t, object)))
+    Some(format!("{}, {role}", object.describe(t)))
 }

@@ -12,6 +12,7 @@ mod frames;
 mod memory;
 mod names;
 mod programs;
+mod redefinition;
 mod safepoints;
 mod terminal;
 mod threads;
@@ -19,7 +20,7 @@ mod vframes;
 
 pub use terminal::OutputLine;
 
-use crate::{compiled, log, prelude::*, safepoint::Safepoint, thread};
+use crate::{compiled, launch, log, prelude::*, safepoint::Safepoint, thread};
 use hotplate_console::{Editor, Event, Hex, PROMPT, Report};
 use hotplate_protocol::ConsoleInput;
 use terminal::Terminal;
@@ -34,7 +35,6 @@ struct Console {
     input: &'static ConsoleInput,
     terminal: &'static Terminal,
     editor: Editor,
-    script: core::str::Lines<'static>,
     line_number: usize,
     programs: Vec<programs::Program>,
     /// The output of the command in progress.
@@ -110,12 +110,10 @@ pub fn start(t: &mut Thread, input: &'static ConsoleInput) {
 
 /// Ends the machine after the last command.
 fn run(t: &mut Thread, input: &'static ConsoleInput, terminal: &'static Terminal) -> ! {
-    let script = if let ConsoleInput::Script { text, .. } = input { text.trim_start_matches('\u{feff}') } else { "" };
     let mut console = Console {
         input,
         terminal,
         editor: Editor::default(),
-        script: script.lines(),
         line_number: 0,
         programs: Vec::new(),
         report: Report::default(),
@@ -129,7 +127,7 @@ impl Console {
     /// Returns after `resume`, which is then still to be answered.
     fn serve(&mut self, world: &mut World) {
         loop {
-            let Some(line) = self.read_line(world) else { platform().exit(0) };
+            let Some(line) = self.read_line(world) else { launch::exit(0) };
             let words =
                 line.and_then(|line| shlex::split(&line).ok_or("the line ends in a quote or a backslash".into()));
             let outcome = match words.as_deref() {
@@ -149,8 +147,7 @@ impl Console {
         self.line_number += 1;
         let terminal = self.terminal;
         match self.input {
-            ConsoleInput::Script { .. } => self.script.next().map(|line| Ok(line.into())),
-            ConsoleInput::Pipe => world.blocked(|| terminal.read_line()),
+            ConsoleInput::Script { .. } | ConsoleInput::Pipe => world.blocked(|| terminal.read_line()),
             ConsoleInput::Terminal => {
                 world.blocked(|| terminal::write_lines(PROMPT));
                 loop {
@@ -182,16 +179,9 @@ impl Console {
         world.blocked(|| terminal::write_lines(&output));
         if let (ConsoleInput::Script { path, .. }, Err(cause)) = (self.input, outcome) {
             log::print_error(&format!("{path}:{}: error: {cause}\n", self.line_number));
-            platform().exit(STATUS_WRONG_SCRIPT);
+            launch::exit(STATUS_WRONG_SCRIPT);
         }
     }
-}
-
-/// Takes the pending exception, and says what it is.
-fn describe_exception(t: &mut Thread, thrown: Thrown) -> String {
-    let exception = t.catch(thrown);
-    let message = exception.object(t, "detailMessage").map(|text| format!(": {}", text.to_text(t)));
-    format!("{}{}", exception.class(t), message.unwrap_or_default())
 }
 
 fn hex(address: hotplate_code::CodeAddr) -> Hex {

@@ -1,6 +1,6 @@
 //! From what the user types to classes and methods, with a suggestion for a name that is wrong.
 
-use super::{Outcome, World, describe_exception};
+use super::{Outcome, World};
 use crate::prelude::*;
 use alloc::collections::VecDeque;
 use hotplate_console::unknown;
@@ -30,7 +30,7 @@ fn load(world: &mut World, name: &str) -> Outcome<Option<ClassRef>> {
     if name.is_empty() || name.contains(['[', ';']) {
         return Ok(None);
     }
-    ask(t).map_err(|thrown| format!("cannot load {name}: {}", describe_exception(t, thrown)))
+    ask(t).map_err(|thrown| format!("cannot load {name}: {}", t.catch_as_text(thrown)))
 }
 
 pub fn main_class(world: &mut World, name: &str) -> Outcome<ClassRef> {
@@ -72,7 +72,7 @@ pub fn methods(world: &mut World, typed: &str) -> Outcome<Vec<MethodRef>> {
     let (class, name) = parts.ok_or_else(|| format!("'{typed}' is no method; write Class.name"))?;
     let declared = classes(world, class)?.into_iter().flat_map(|class| class.methods());
     let is_meant = |method: &MethodRef| text(method.name) == name && text(method.descriptor).starts_with(descriptor);
-    let found: Vec<_> = declared.clone().filter(is_meant).collect();
+    let found: Vec<_> = declared.clone().filter(is_meant).map(Method::newest).collect();
     if !found.is_empty() {
         return Ok(found);
     }
@@ -123,6 +123,23 @@ pub fn classes_on_path(world: &mut World) -> Vec<String> {
         }
     }
     found
+}
+
+/// The class files and the folders that go on from `word`.
+pub fn complete_path(world: &mut World, word: &str) -> Vec<String> {
+    let folder = &word[..word.rfind('/').map_or(0, |slash| slash + 1)];
+    let names = world.blocked(|| list(&format!("{folder}."))).unwrap_or_default();
+    let paths = names.iter().map(|name| format!("{folder}{}", String::from_utf8_lossy(name)));
+    let candidate = |path: String| match path.ends_with(".class") {
+        true => Some(path),
+        false => world.blocked(|| list(&path)).map(|_| path + "/"),
+    };
+    paths.filter(|path| path.starts_with(word)).filter_map(candidate).collect()
+}
+
+/// As one word of a command.
+pub fn quoted(name: &str) -> Option<String> {
+    shlex::try_quote(name).ok().map(String::from)
 }
 
 /// None if it is no folder.

@@ -3,7 +3,7 @@
 //! All programs share the VM and the application's class loader. Each has a thread group of its own, and has ended
 //! when `main` and every other thread in that group that is no daemon have.
 
-use super::{Console, Outcome, World, describe_exception, names, terminal::Terminal};
+use super::{Console, Outcome, World, names, terminal::Terminal};
 use crate::{prelude::*, stack::FrameKind, thread};
 use alloc::sync::Arc;
 use core::time::Duration;
@@ -27,11 +27,11 @@ pub fn run(console: &mut Console, world: &mut World, arguments: &[String]) -> Ou
     let main = main.ok_or_else(|| format!("{class} has no public static void main(String[])"))?;
 
     let t = world.running()?;
-    let object = new_main_thread(t).map_err(|thrown| describe_exception(t, thrown))?;
+    let object = new_main_thread(t).map_err(|thrown| t.catch_as_text(thrown))?;
     let (success, terminal) = (Arc::<Once<bool>>::default(), console.terminal);
     let program = Program { class, success: success.clone() };
     let started = thread::spawn_with(t, object, move |t| run_to_end(t, class, main, &arguments, &success, terminal));
-    started.map_err(|thrown| describe_exception(t, thrown))?;
+    started.map_err(|thrown| t.catch_as_text(thrown))?;
     console.programs.push(program);
     if is_behind { Ok(()) } else { wait_from(console, world, console.programs.len() - 1) }
 }

@@ -36,9 +36,7 @@ struct Queue {
 impl Terminal {
     pub fn open(input: &ConsoleInput) -> core::result::Result<&'static Self, Exhausted> {
         let terminal = leak(Self { is_typed: *input == ConsoleInput::Terminal, ..Self::default() });
-        if !matches!(input, ConsoleInput::Script { .. }) {
-            platform().spawn(READER_STACK, read_ahead, address_of(terminal) as usize)?;
-        }
+        platform().spawn(READER_STACK, read_ahead, address_of(terminal) as usize)?;
         Ok(terminal)
     }
 

@@ -18,8 +18,7 @@ pub fn name(t: &Thread, thread: &Thread) -> String {
 }
 
 pub fn names(world: &mut World) -> Vec<String> {
-    let quote = |name: String| shlex::try_quote(&name).ok().map(String::from);
-    world.stopped(|t, stopped| stopped.threads().filter_map(|thread| quote(name(t, thread))).collect())
+    world.stopped(|t, stopped| stopped.threads().filter_map(|thread| super::names::quoted(&name(t, thread))).collect())
 }
 
 /// By its number, or else by its name.

@@ -87,6 +87,13 @@ impl Thread {
         exception
     }
 
+    /// Gives its class and message, without running Java code.
+    pub fn catch_as_text(&mut self, thrown: Thrown) -> String {
+        let exception = self.catch(thrown);
+        let message = exception.object(self, "detailMessage").map(|text| format!(": {}", text.to_text(self)));
+        format!("{}{}", exception.class(self), message.unwrap_or_default())
+    }
+
     /// Catches an instance of this class of the boot loader, and lets any other exception go on.
     pub fn catch_only(&mut self, thrown: Thrown, class: &str) -> Result<Obj> {
         let exception = self.catch(thrown);

@@ -1,8 +1,9 @@
 //! Allocation from Rust: from the thread's buffer, then from the heap, then after a collection.
 
 use super::Primitive;
-use crate::{exception::OutOfMemory, gc, prelude::*, vm::address_of};
+use crate::{exception::OutOfMemory, gc, log, prelude::*, vm::address_of};
 use hotplate_heap::{LENGTH_OFFSET, Oop, ShapeKind, array_size};
+use hotplate_protocol::LogTag;
 
 /// A thread's first buffer is small, since most threads allocate little; each refill doubles it up to the second.
 const BUFFER_SIZES: core::ops::RangeInclusive<usize> = 4 << 10..=256 << 10;
@@ -19,6 +20,9 @@ impl Thread {
         unsafe {
             (address as *mut u8).write_bytes(0, size);
             (address as *mut u32).write(address_of(class));
+        }
+        if log::is_on(LogTag::Alloc) {
+            self.defer_alloc_event(Oop(address as u32), size);
         }
         Ok(self.handle(Oop(address as u32)).expect("the heap does not begin at zero"))
     }

@@ -42,7 +42,13 @@ pub struct Safepoints {
 }
 
 /// Proof that every other thread is stopped.
-pub struct Safepoint(PhantomData<*const ()>);
+pub struct Safepoint {
+    /// As in its [`Summary`].
+    pub number: u64,
+    pub requested: Duration,
+    pub reached: Duration,
+    _on_requester: PhantomData<*const ()>,
+}
 
 /// The threads that were running when they were marked as held.
 type Asked<'a> = SmallVec<[&'a Thread; 4]>;
@@ -141,8 +147,10 @@ impl Thread {
             });
         }
         safepoints.gather(self, &asked, &mut summary);
-        crate::compiled::settle_inline_caches(&Safepoint(PhantomData));
-        let result = operation(self, &Safepoint(PhantomData));
+        let Summary { number, requested, reached, .. } = summary;
+        let stopped = Safepoint { number, requested, reached, _on_requester: PhantomData };
+        crate::compiled::settle_inline_caches(&stopped);
+        let result = operation(self, &stopped);
         summary.released = now();
 
         // SAFETY: no thread is kept.

@@ -64,10 +64,24 @@ impl StopState {
     #[inline]
     pub fn leave(&self) {
         if self.status.compare_exchange(RUNNING, BLOCKED, SeqCst, SeqCst).is_err() {
-            self.parked.set((now(), platform().current_cpu()));
-            self.status.store(HELD, SeqCst);
-            vm().safepoints.arrive();
+            self.arrive(HELD);
         }
+    }
+
+    /// At a poll. It arrives as one that wants to run, so the next stop does not find it still here.
+    pub fn pause(&self, poll: Poll) {
+        if self.status.load(SeqCst) & HELD == 0 {
+            return self.trap.set(None);
+        }
+        self.poll.set(Some(poll));
+        self.arrive(HELD | WAITING);
+        self.wait_for_release();
+    }
+
+    fn arrive(&self, status: u32) {
+        self.parked.set((now(), platform().current_cpu()));
+        self.status.store(status, SeqCst);
+        vm().safepoints.arrive();
     }
 
     /// From blocked to running, once the thread is not held.

@@ -43,10 +43,11 @@ pub fn loop_blob(code: &Code) -> SafepointBlob {
 /// The frame is gone and only the result is live, so the blob returns to the caller in the method's place.
 pub fn return_blob(code: &Code) -> SafepointBlob {
     blob(code, "SafepointBlob for returns", RETURN_POLL_SCRATCH, |a| {
-        a.enter_stub(Saving::Nothing);
+        a.enter_stub(Saving::AllRegisters);
         a.mov(Q, rsi, rax);
         a.call_rust(code, RuntimeCall::StopAtReturnPoll);
-        a.leave_stub(Saving::Nothing);
+        a.mov(Q, Assembler::saved(rax), rax);
+        a.leave_stub(Saving::AllRegisters);
     })
 }
 
@@ -72,6 +73,5 @@ pub fn stop_at_return(t: &mut Thread, result: u64, _: u64) -> Result<u64> {
 
 fn stop(t: &mut Thread, is_return: bool) {
     let pc = CodeAddr::new(t.fault_pc.get() as u32);
-    t.stop.poll.set(Some(Poll { pc, is_return, entered: platform().monotonic_time() }));
-    t.blocked(|| ());
+    t.stop.pause(Poll { pc, is_return, entered: platform().monotonic_time() });
 }

@@ -29,6 +29,7 @@ macro_rules! runtime_calls {
                 extern "sysv64" fn entry(t: &mut Thread, first: u64, second: u64) -> Outcome {
                     let function: fn(&mut Thread, u64, u64) -> Result<u64> = $function;
                     let result = t.scope(|t| function(t, first, second));
+                    t.report_allocations();
                     Outcome { threw: result.is_err().into(), value: result.unwrap_or(0) }
                 }
                 entry as *const () as usize

@@ -227,6 +227,7 @@ impl Thread {
             t.notify(object, true)
         };
         self.synchronized(object, announce).expect("the thread owns the monitor");
+        self.report_allocations();
         self.object.set(self, None);
     }
 }

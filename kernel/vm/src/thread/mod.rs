@@ -14,7 +14,7 @@ pub use waiting::{Signal, Status};
 
 use crate::{
     compiled::Transfers,
-    object::{HandleArea, RootCell},
+    object::{AllocEvents, HandleArea, RootCell},
     prelude::*,
     safepoint::{Stop, StopState},
     stack::Anchor,
@@ -48,6 +48,7 @@ pub struct Thread {
     pub stack: Range<usize>,
     pub tlab_size: Cell<usize>,
     pub handles: HandleArea,
+    pub alloc_events: AllocEvents,
     pub signal: &'static Signal,
     /// The classes whose supertypes this thread is loading, to notice a cycle.
     pub defining: Vec<(LoaderRef, &'static [u8])>,
@@ -82,6 +83,7 @@ impl Thread {
             stack: 0..0,
             tlab_size: Cell::new(0),
             handles: HandleArea::default(),
+            alloc_events: AllocEvents::default(),
             signal,
             defining: Vec::new(),
             transfers: Transfers::default(),
@@ -107,5 +109,6 @@ impl Thread {
         self.object.visit(visit);
         self.pending_exception.visit(visit);
         self.handles.visit(visit);
+        self.alloc_events.visit(visit);
     }
 }
