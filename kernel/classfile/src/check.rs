@@ -154,7 +154,7 @@ impl Checker<'_> {
         } else {
             !known.contains(Access::ABSTRACT | Access::FINAL) && !known.contains(Access::ANNOTATION)
         };
-        well_formed!(is_legal && !known.contains(Access::MODULE), "Illegal class modifiers 0x{access:X}");
+        well_formed!(is_legal, "Illegal class modifiers 0x{access:X}");
         Ok(())
     }
 

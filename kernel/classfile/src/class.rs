@@ -19,8 +19,15 @@ impl Version {
     pub const NEWEST: Self = Self { major: 61, minor: 0 };
     pub(crate) const PREVIEW_MINOR: u16 = u16::MAX;
 
+    /// Whether it needs the preview features of the newest version, which a VM has only on request.
+    pub fn is_preview(self) -> bool {
+        self.major == Self::NEWEST.major && self.minor == Self::PREVIEW_MINOR
+    }
+
     pub(crate) fn is_supported(self) -> bool {
-        (45..56).contains(&self.major) || (56..=Self::NEWEST.major).contains(&self.major) && self.minor == 0
+        let is_final =
+            (45..56).contains(&self.major) || (56..=Self::NEWEST.major).contains(&self.major) && self.minor == 0;
+        is_final || self.is_preview()
     }
 }
 

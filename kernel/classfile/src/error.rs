@@ -9,15 +9,12 @@ pub enum FormatError {
     BadMagic(u32),
     ExtraBytes,
     UnsupportedVersion(Version),
+    /// A `module-info`, for which Java throws `NoClassDefFoundError`.
+    Module,
     Malformed(String),
 }
 
 impl FormatError {
-    /// Whether it is an `UnsupportedClassVersionError` rather than a plain `ClassFormatError`.
-    pub fn is_unsupported_version(&self) -> bool {
-        matches!(self, Self::UnsupportedVersion(_))
-    }
-
     /// The exception's message, for the class that the file was expected to define (in internal form).
     pub fn message(&self, class: &str) -> String {
         match self {
@@ -30,9 +27,12 @@ impl FormatError {
                 Version::NEWEST
             ),
             Self::UnsupportedVersion(version) if version.minor == Version::PREVIEW_MINOR => {
-                format!("Preview features are not enabled for {class} (class file version {version})")
+                format!(
+                    "Preview features are not enabled for {class} (class file version {version}). Try running with '--enable-preview'"
+                )
             }
             Self::UnsupportedVersion(version) => format!("{class} has the invalid class file version {version}"),
+            Self::Module => format!("{class} is not a class because access_flag ACC_MODULE is set"),
             Self::Malformed(cause) => format!("{cause} in class file {class}"),
         }
     }

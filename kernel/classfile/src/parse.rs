@@ -33,7 +33,7 @@ impl ClassFile {
         if !version.is_supported() {
             return Err(FormatError::UnsupportedVersion(version));
         }
-        let pool = ConstantPool::read(r)?;
+        let pool = ConstantPool::read(r, version.major)?;
         let parser = Parser { pool: &pool, major: version.major };
         let class = Self {
             version,

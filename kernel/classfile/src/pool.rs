@@ -5,7 +5,7 @@
 
 use crate::error::well_formed;
 use crate::reader::{Reader, Truncated};
-use crate::{CpIndex, FormatError, JavaType, Kind};
+use crate::{Access, CpIndex, FormatError, JavaType, Kind};
 use alloc::{boxed::Box, vec::Vec};
 
 pub(crate) mod tag {
@@ -125,12 +125,13 @@ pub struct ConstantPool {
 
 impl ConstantPool {
     /// Finds the entries. What they refer to is not checked here.
-    pub(crate) fn read(r: &mut Reader) -> Result<Self, FormatError> {
+    pub(crate) fn read(r: &mut Reader, major: u16) -> Result<Self, FormatError> {
         let start = r.rest;
         let count = usize::from(r.u16()?);
         well_formed!(count > 0, "Illegal constant pool size 0");
         let mut offsets = Vec::with_capacity(count);
         offsets.push(0);
+        let mut module_tag = None;
         while offsets.len() < count {
             offsets.push((start.len() - r.rest.len()) as u32);
             let tag = r.u8()?;
@@ -138,14 +139,22 @@ impl ConstantPool {
                 r.table(1)?;
                 continue;
             }
-            const SIZES: [u8; 19] = [0, 0, 0, 4, 4, 8, 8, 2, 2, 4, 4, 4, 4, 0, 0, 3, 2, 4, 4];
+            const SIZES: [u8; 21] = [0, 0, 0, 4, 4, 8, 8, 2, 2, 4, 4, 4, 4, 0, 0, 3, 2, 4, 4, 2, 2];
             let size = SIZES.get(usize::from(tag)).copied().unwrap_or(0);
             well_formed!(size != 0, "Unknown constant tag {tag}");
             r.bytes(size.into())?;
+            module_tag = module_tag.or((tag > tag::INVOKE_DYNAMIC).then_some(tag));
             if size == 8 {
                 well_formed!(offsets.len() < count, "Invalid constant pool entry {}", count - 1);
                 offsets.push(0);
             }
+        }
+        // The access flags come next.
+        if major >= 53 && Access::from_bits_retain(Reader::new(r.rest).u16()?).contains(Access::MODULE) {
+            return Err(FormatError::Module);
+        }
+        if let Some(tag) = module_tag {
+            return Err(crate::error::malformed!("Unknown constant tag {tag}"));
         }
         Ok(Self { bytes: start[..start.len() - r.rest.len()].into(), offsets: offsets.into() })
     }

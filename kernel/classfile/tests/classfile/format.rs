@@ -25,7 +25,7 @@ fn common_mistakes_get_javas_messages() {
     assert_eq!(message(b"not a class"), "Incompatible magic value 1852797984 in class file T");
 
     let too_new = ClassFile::parse(&Assembler::new(65, "()V").bytes(&[RETURN])).unwrap_err();
-    assert!(too_new.is_unsupported_version());
+    assert!(matches!(too_new, FormatError::UnsupportedVersion(_)));
     assert_eq!(
         too_new.message("T"),
         "T has been compiled by a more recent version of the Java Runtime (class file version 65.0), this version \

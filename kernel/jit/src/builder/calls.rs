@@ -7,7 +7,7 @@ use super::parser::Parser;
 use crate::ir::facts::Facts;
 use crate::ir::{Inputs, Node, Op, Probability, Target, Value};
 use crate::{Assumption, Callee, ClassId, Constant, Dispatch, HandleIntrinsic, MethodId, TrapReason};
-use hotplate_classfile::{self as classfile, CpIndex, InvokeKind, JavaType};
+use hotplate_classfile::{self as classfile, Access, CpIndex, InvokeKind, JavaType};
 use smallvec::SmallVec;
 
 /// The arguments have been popped.
@@ -101,6 +101,13 @@ impl Parser<'_, '_> {
         {
             self.assume(Assumption::UniqueMethod { context, declared: method, target });
             return self.call_known(&call, target);
+        }
+        // Nothing overrides an interface's private method, so only the receiver's type is in question.
+        let is_private = Access::from_bits_retain(self.vm.method(method).access).contains(Access::PRIVATE);
+        if is_private && self.may_speculate(TrapReason::TypeProfile) {
+            let test = self.is_instance(receiver, named);
+            self.guard(test, TrapReason::TypeProfile)?;
+            return self.call_known(&call, method);
         }
         self.call_by_profile(&call, method, dispatch, context)
     }

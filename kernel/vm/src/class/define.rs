@@ -10,7 +10,7 @@ use super::{
 use crate::prelude::*;
 use alloc::alloc::{Layout as Block, alloc_zeroed, dealloc, handle_alloc_error};
 use core::sync::atomic::AtomicU32;
-use hotplate_classfile::{ClassFile, ConstantPool, FormatError, Method as MethodInfo};
+use hotplate_classfile::{ClassFile, ConstantPool, FormatError, Method as MethodInfo, Version};
 use hotplate_heap::{HEADER_SIZE, Shape, ShapeKind};
 
 /// How a class comes to be defined.
@@ -55,12 +55,16 @@ impl Drop for Placed {
 impl Loader {
     pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition) -> Result<ClassRef> {
         let parsed = if self.is_boot() { ClassFile::parse_trusted(bytes) } else { ClassFile::parse(bytes) };
+        let is_enabled = |version: Version| !version.is_preview() || vm().config.enables_preview;
+        let parsed = parsed.and_then(|file| {
+            if is_enabled(file.version) { Ok(file) } else { Err(FormatError::UnsupportedVersion(file.version)) }
+        });
         let file = parsed.map_err(|error| throw_format_error(t, &error, definition.name))?;
         if let Some(expected) = definition.name.filter(|&name| name != file.name() && !definition.hidden) {
             let message = format_args!("{} (wrong name: {})", text(expected), text(file.name()));
             return Err(t.throw(throws::NO_CLASS_DEF_FOUND, message));
         }
-        if file.name().starts_with(b"java/") && !self.belongs_to_jdk(t) {
+        if file.name().starts_with(b"java/") && !self.belongs_to_jdk {
             let (loader, package) = (self.description(t), dotted(hotplate_classfile::package_of(file.name())));
             let message =
                 format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
@@ -183,7 +187,11 @@ pub(super) fn has_finalizer(superclass: Option<ClassRef>, pool: &ConstantPool, m
 }
 
 fn throw_format_error(t: &mut Thread, error: &FormatError, name: Option<&[u8]>) -> Thrown {
-    let class = if error.is_unsupported_version() { throws::UNSUPPORTED_CLASS_VERSION } else { throws::CLASS_FORMAT };
+    let class = match error {
+        FormatError::UnsupportedVersion(_) => throws::UNSUPPORTED_CLASS_VERSION,
+        FormatError::Module => throws::NO_CLASS_DEF_FOUND,
+        _ => throws::CLASS_FORMAT,
+    };
     t.throw(class, error.message(&name.map_or("<Unknown>".into(), text)))
 }
 
@@ -246,6 +254,7 @@ impl Class {
             all_interfaces: all_interfaces.into(),
             subtypes: Default::default(),
             is_watched: Default::default(),
+            inherited_selectors: Default::default(),
             vtable_length: AtomicU32::new(superclass.map_or(0, |superclass| superclass.vtable().len() as u32)),
             members: spin::Once::new(),
             source: None,

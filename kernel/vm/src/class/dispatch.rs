@@ -23,7 +23,7 @@ pub enum Dispatch {
 }
 
 pub enum SelectError {
-    NotImplemented,
+    NotImplemented(ClassRef),
     Abstract,
     Conflict(MethodRef, MethodRef),
     NotPublic(MethodRef),
@@ -34,9 +34,9 @@ impl SelectError {
     pub fn throw(self, t: &mut Thread, receiver: ClassRef, declared: MethodRef) -> Thrown {
         let holder = declared.holder;
         match self {
-            Self::NotImplemented => t.throw(
+            Self::NotImplemented(interface) => t.throw(
                 throws::INCOMPATIBLE_CLASS_CHANGE,
-                format_args!("Class {receiver} does not implement the requested interface {holder}"),
+                format_args!("Class {receiver} does not implement the requested interface {interface}"),
             ),
             Self::Abstract => t.throw(
                 throws::ABSTRACT_METHOD,
@@ -51,6 +51,50 @@ impl SelectError {
             }
             Self::Constraint(error) => error.throw(t),
             Self::NotPublic(method) => t.throw(throws::ILLEGAL_ACCESS_ERROR, method.quoted()),
+        }
+    }
+}
+
+/// What a selector stands for. The verifier lets any object through to `invokeinterface`, so a receiver's table gets
+/// the selector only if the receiver implements the interface that the call names.
+#[derive(Clone, Copy)]
+pub struct InterfaceCall {
+    pub named: ClassRef,
+    pub method: MethodRef,
+}
+
+impl InterfaceCall {
+    pub fn of(selector: u32) -> Self {
+        vm().classes.selectors.lock()[selector as usize / 8 - 1]
+    }
+
+    pub(super) fn selector(self) -> u32 {
+        let mut selectors = vm().classes.selectors.lock();
+        let mut add = || {
+            selectors.push(self);
+            selectors.len() as u32 * 8
+        };
+        if self.named == self.method.holder {
+            if self.method.selector.load(Relaxed) == 0 {
+                self.method.selector.store(add(), Relaxed);
+            }
+            return self.method.selector.load(Relaxed);
+        }
+        let mut inherited = self.named.inherited_selectors.lock();
+        inherited.iter().find(|(method, _)| *method == self.method).map(|&(_, selector)| selector).unwrap_or_else(
+            || {
+                let selector = add();
+                inherited.push((self.method, selector));
+                selector
+            },
+        )
+    }
+
+    pub fn select(self, receiver: ClassRef) -> core::result::Result<MethodRef, SelectError> {
+        if receiver.is_subtype_of(self.named) {
+            receiver.select(self.method)
+        } else {
+            Err(SelectError::NotImplemented(self.named))
         }
     }
 }
@@ -106,23 +150,10 @@ impl Method {
     /// How a virtual or interface call of this method finds its target.
     pub fn dispatch(&'static self) -> Dispatch {
         if self.holder.is_interface() && may_take_vtable_slot(self.access) {
-            return Dispatch::Interface(self.selector());
+            return Dispatch::Interface(InterfaceCall { named: self.holder, method: self }.selector());
         }
         let is_final = self.access.contains(Access::FINAL) || self.holder.access.contains(Access::FINAL);
         if self.vtable_offset == 0 || is_final { Dispatch::Direct } else { Dispatch::Virtual(self.vtable_offset) }
-    }
-
-    fn selector(&'static self) -> u32 {
-        let mut selectors = vm().classes.selectors.lock();
-        if self.selector.load(Relaxed) == 0 {
-            selectors.push(self);
-            self.selector.store(selectors.len() as u32 * 8, Relaxed);
-        }
-        self.selector.load(Relaxed)
-    }
-
-    pub fn with_selector(selector: u32) -> MethodRef {
-        vm().classes.selectors.lock()[selector as usize / 8 - 1]
     }
 
     fn is_inherited_everywhere(&self) -> bool {
@@ -175,7 +206,7 @@ impl Class {
     /// What an instance of exactly this class runs for `declared`.
     pub fn select(&'static self, declared: MethodRef) -> core::result::Result<MethodRef, SelectError> {
         if !self.is_subtype_of(declared.holder) {
-            return Err(SelectError::NotImplemented);
+            return Err(SelectError::NotImplemented(declared.holder));
         }
         let selected = match declared.vtable_offset {
             0 if declared.holder.is_interface() && may_take_vtable_slot(declared.access) => {
@@ -221,7 +252,7 @@ impl Class {
 
     /// Serves a miss in the interface table, so that the next call hits. None if the call has to throw.
     pub fn fill_interface_table(&'static self, selector: u32) -> Option<MethodRef> {
-        let method = self.select(Method::with_selector(selector)).ok()?;
+        let method = InterfaceCall::of(selector).select(self).ok()?;
         let _writer = vm().classes.selectors.lock();
         self.itable.insert(self.domain, selector, method);
         Some(method)

@@ -50,7 +50,7 @@ impl Field {
 
     pub fn is_stable(&self) -> bool {
         let annotations =
-            self.info.as_ref().and_then(|info| info.extras.annotations()).filter(|_| self.holder.loader.is_boot());
+            self.info.as_ref().and_then(|info| info.extras.annotations()).filter(|_| self.holder.loader.belongs_to_jdk);
         annotations.is_some_and(|raw| has_annotation(raw, self.holder.pool(), b"Ljdk/internal/vm/annotation/Stable;"))
     }
 }

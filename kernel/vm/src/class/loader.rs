@@ -24,6 +24,8 @@ pub const MAX_DIMENSIONS: usize = 255;
 
 pub struct Loader {
     pub domain: DomainRef,
+    /// It is the boot loader or the platform loader, whose classes may have natives and the VM's annotations.
+    pub belongs_to_jdk: bool,
     /// None for the boot loader.
     object: Option<&'static RootCell>,
     /// The classes that it has defined or been asked for.
@@ -43,8 +45,8 @@ pub struct Classes {
     pub domains: Mutex<Vec<DomainRef>>,
     pub metaspace: Metaspace,
     pub(super) constraints: Constraints,
-    /// Interface methods, by selector. That of an unloaded method is never asked for again.
-    pub(super) selectors: Mutex<Vec<MethodRef>>,
+    /// By selector. That of an unloaded method is never asked for again.
+    pub(super) selectors: Mutex<Vec<super::InterfaceCall>>,
     pub(super) secondary_count: AtomicUsize,
     pub(super) hidden_count: AtomicU32,
 }
@@ -53,7 +55,7 @@ impl Classes {
     pub fn new(java_home: &str) -> Self {
         let domain = leak(Domain::permanent());
         Self {
-            boot_loader: Loader::new(domain, None),
+            boot_loader: Loader::new(domain, None, true),
             java_base: Module::new(domain, Some("java.base".into()), false),
             image: JdkImage::open(java_home),
             all: Mutex::default(),
@@ -69,9 +71,9 @@ impl Classes {
 }
 
 impl Loader {
-    fn new(domain: DomainRef, object: Option<&'static RootCell>) -> Self {
+    fn new(domain: DomainRef, object: Option<&'static RootCell>, belongs_to_jdk: bool) -> Self {
         let unnamed_module = Module::new(domain, None, false);
-        Self { domain, object, classes: Mutex::default(), packages: Mutex::default(), unnamed_module }
+        Self { domain, belongs_to_jdk, object, classes: Mutex::default(), packages: Mutex::default(), unnamed_module }
     }
 
     pub fn boot() -> LoaderRef {
@@ -86,8 +88,9 @@ impl Loader {
             0 => {
                 let is_built_in = object.class(t).name.starts_with(b"jdk/internal/loader/ClassLoaders$")
                     && object.class(t).loader.is_boot();
+                let is_platform = is_built_in && object.class(t).name == PLATFORM_LOADER;
                 let domain = Domain::create(if is_built_in { Lifetime::Permanent } else { Lifetime::Classes }).0;
-                let loader = domain.keep(Self::new(domain, Some(domain.keep_anchor(t, object))));
+                let loader = domain.keep(Self::new(domain, Some(domain.keep_anchor(t, object)), is_platform));
                 loaders.push(loader);
                 object.set(t, "vmLoader", address_of(loader));
                 if let Some(module) = object.object(t, "unnamedModule") {
@@ -102,12 +105,6 @@ impl Loader {
 
     pub fn is_boot(&self) -> bool {
         self.object.is_none()
-    }
-
-    /// Whether it is the boot loader or the platform loader.
-    pub fn belongs_to_jdk(&self, t: &Thread) -> bool {
-        let class = self.object().map(|loader| loader.class(t));
-        class.is_none_or(|class| class.loader.is_boot() && class.name == PLATFORM_LOADER)
     }
 
     pub fn object(&self) -> Option<Obj> {

@@ -141,7 +141,7 @@ impl Method {
         if holder.is_hidden {
             method.flags |= MethodFlags::HIDDEN;
         }
-        if let Some(annotations) = info.extras.annotations().filter(|_| holder.loader.is_boot()) {
+        if let Some(annotations) = info.extras.annotations().filter(|_| holder.loader.belongs_to_jdk) {
             let present = ANNOTATIONS.iter().filter(|(name, _)| has_annotation(annotations, pool, name));
             method.flags.extend(present.map(|&(_, flag)| flag));
         }

@@ -25,7 +25,7 @@ mod unload;
 mod verify;
 
 pub use define::Definition;
-pub use dispatch::Dispatch;
+pub use dispatch::{Dispatch, InterfaceCall};
 pub use domain::{Domain, DomainRef, Lifetime};
 pub use field::{Field, FieldRef};
 pub use jdk_image::JdkImage;

@@ -66,6 +66,8 @@ pub struct Class {
     pub subtypes: Mutex<Vec<ClassRef>>,
     /// Compiled code has made an assumption about its subtypes.
     pub is_watched: AtomicBool,
+    /// For an interface, the selectors of calls that name it and a method of a supertype.
+    pub(super) inherited_selectors: Mutex<Vec<(MethodRef, u32)>>,
     pub(super) vtable_length: AtomicU32,
     pub(super) members: Once<Members>,
     /// None for an array class.

@@ -3,7 +3,7 @@
 //! Each comes in two forms. `resolve_*` loads classes and throws, for the interpreter. `known_*` does neither,
 //! for the compiler. Neither initializes a class.
 
-use super::{CallTarget, LinkError, Source};
+use super::{CallTarget, Dispatch, InterfaceCall, LinkError, Source};
 use crate::{
     invoke,
     object::RootCell,
@@ -13,6 +13,9 @@ use crate::{
 use hotplate_classfile::{Entry, InvokeKind, Op};
 
 type Linked<T> = core::result::Result<T, LinkError>;
+
+/// Marks the address in an entry as that of the cell that holds its error.
+const FAILED: u32 = 1;
 
 impl Class {
     /// For an index in one of the class's own attributes.
@@ -27,7 +30,7 @@ impl Source {
     pub unsafe fn cached<T>(&self, index: CpIndex) -> Option<&'static T> {
         let address = self.resolved[index.index()].load(Acquire);
         // SAFETY: the caller's promise.
-        (address != 0).then(|| unsafe { at_address(address) })
+        (address != 0 && address & FAILED == 0).then(|| unsafe { at_address(address) })
     }
 
     /// Returns what the entry resolves to from now on: `value`, unless another thread was first.
@@ -35,9 +38,40 @@ impl Source {
     /// # Safety
     /// As for [`Self::cached`].
     pub unsafe fn cache<T>(&self, index: CpIndex, value: &'static T) -> &'static T {
-        let race = self.resolved[index.index()].compare_exchange(0, address_of(value), AcqRel, Acquire);
+        self.settle(index, address_of(value));
         // SAFETY: the caller's promise.
-        race.map_or_else(|winner| unsafe { at_address(winner) }, |_| value)
+        unsafe { self.cached(index) }.expect("a member's entry keeps no failure")
+    }
+
+    /// Returns whether this outcome was the first.
+    fn settle(&self, index: CpIndex, outcome: u32) -> bool {
+        self.resolved[index.index()].compare_exchange(0, outcome, AcqRel, Acquire).is_ok()
+    }
+
+    /// The first result or `LinkageError` is the outcome of every attempt (JVMS 5.4.3).
+    ///
+    /// # Safety
+    /// As for [`Self::cached`].
+    unsafe fn resolve_once<T>(
+        &self,
+        t: &mut Thread,
+        index: CpIndex,
+        resolve: impl FnOnce(&mut Thread) -> Result<&'static T>,
+    ) -> Result<&'static T> {
+        let outcome = || self.resolved[index.index()].load(Acquire);
+        if outcome() == 0 {
+            match resolve(t) {
+                Ok(value) => _ = self.settle(index, address_of(value)),
+                Err(thrown) => {
+                    let error = t.catch_only(thrown, throws::LINKAGE)?;
+                    if self.settle(index, address_of(self.class().domain.keep_object(t, Some(error))) | FAILED) {
+                        return Err(t.throw_object(error));
+                    }
+                }
+            }
+        }
+        // SAFETY: the caller's promise, and a failed entry holds a cell.
+        unsafe { self.cached(index).ok_or_else(|| t.throw_again(at_address(outcome() - FAILED))) }
     }
 
     pub fn known_class(&'static self, index: CpIndex) -> Option<ClassRef> {
@@ -53,7 +87,8 @@ impl Source {
                     .find(name())
                     .or_else(in_boot)
                     .filter(|class| self.class().can_access_class(class))?;
-                Some(self.cache(index, class))
+                self.settle(index, class.address());
+                self.cached(index)
             })
         }
     }
@@ -62,14 +97,18 @@ impl Source {
         if let Some(class) = self.known_class(index) {
             return Ok(class);
         }
-        let class = self.class().loader.resolve(t, self.pool.class_name(index))?;
+        // SAFETY: a class entry resolves to a class.
+        unsafe { self.resolve_once(t, index, |t| self.load_accessible(t, self.pool.class_name(index))) }
+    }
+
+    fn load_accessible(&self, t: &mut Thread, name: &[u8]) -> Result<ClassRef> {
+        let class = self.class().loader.resolve(t, name)?;
         if !self.class().can_access_class(class) {
             let (target, place) = (class.bottom(), class.bottom().whereabouts_with(t, self.class()));
             let message = format_args!("failed to access class {target} from class {} {place}", self.class());
             return Err(t.throw(throws::ILLEGAL_ACCESS_ERROR, message));
         }
-        // SAFETY: a class entry resolves to a class.
-        Ok(unsafe { self.cache(index, class) })
+        Ok(class)
     }
 
     /// The cell of an object that `ldc` pushes, if there is one already.
@@ -89,14 +128,19 @@ impl Source {
         if let Some(cell) = self.known_object(index) {
             return Ok(cell);
         }
-        let object = match self.pool.get(index) {
-            Entry::Class(_) => return Ok(&self.resolve_class(t, index)?.mirror_cell),
-            Entry::String(text) => Some(t.intern_modified(self.pool.utf8(text))?),
-            _ => invoke::resolve_constant(t, self, index)?,
+        let entry = self.pool.get(index);
+        if matches!(entry, Entry::Class(_)) {
+            return Ok(&self.resolve_class(t, index)?.mirror_cell);
+        }
+        let make = |t: &mut Thread| {
+            let object = match entry {
+                Entry::String(text) => Some(t.intern_modified(self.pool.utf8(text))?),
+                _ => invoke::resolve_constant(t, self, index)?,
+            };
+            Ok(self.class().domain.keep_object(t, object))
         };
-        let cell = self.class().domain.keep_object(t, object);
         // SAFETY: these entries resolve to cells.
-        Ok(unsafe { self.cache(index, cell) })
+        unsafe { self.resolve_once(t, index, make) }
     }
 
     /// What `ldc` pushes.
@@ -197,7 +241,7 @@ impl Method {
         if named.polymorphic_method(member.name).is_some() {
             return invoke::known_polymorphic(self.source, index);
         }
-        self.source.method_at(index, named).ok()?.link_call(Some(self.holder), named, kind).ok()
+        self.link_invoke(self.source.method_at(index, named).ok()?, named, kind).ok()
     }
 
     pub fn resolve_call(&'static self, t: &mut Thread, bci: Bci) -> Result<CallTarget> {
@@ -212,6 +256,14 @@ impl Method {
         }
         let method = self.source.method_at(index, named).map_err(|error| error.throw(t))?;
         self.holder.prepare_access(t, method.holder, method.access);
-        method.link_call(Some(self.holder), named, kind).map_err(|error| error.throw(t))
+        self.link_invoke(method, named, kind).map_err(|error| error.throw(t))
+    }
+
+    fn link_invoke(&self, method: MethodRef, named: ClassRef, kind: InvokeKind) -> Linked<CallTarget> {
+        let mut target = method.link_call(Some(self.holder), named, kind)?;
+        if kind == InvokeKind::Interface {
+            target.dispatch = Dispatch::Interface(InterfaceCall { named, method }.selector());
+        }
+        Ok(target)
     }
 }

@@ -103,7 +103,7 @@ impl Unreached {
             for class in all.extract_if(.., |class| !class.domain.is_alive()) {
                 log!(Class, "unloaded {class}");
                 metaspace.used.fetch_sub(class.metadata_size(), Relaxed);
-                metaspace.unloaded_classes.fetch_add(1, Relaxed);
+                metaspace.unloaded_classes.fetch_add(usize::from(!class.is_array()), Relaxed);
             }
             all.iter().for_each(|class| class.subtypes.lock().retain(|subtype| subtype.domain.is_alive()));
             drop(all);

@@ -13,7 +13,7 @@
 
 use super::linking::UnlinkedCall;
 use crate::{
-    class::{CallTarget, Dispatch},
+    class::{CallTarget, Dispatch, InterfaceCall},
     prelude::*,
     safepoint::Safepoint,
     stubs::{Convention, Emit, Memory},
@@ -40,7 +40,11 @@ pub enum CacheState {
 impl CacheState {
     /// A call that has to throw is left to the tables, which know how.
     fn after_miss(self, receiver: ClassRef, target: CallTarget) -> Self {
-        match (self, receiver.select(target.method), target.dispatch) {
+        let selected = match target.dispatch {
+            Dispatch::Interface(selector) => InterfaceCall::of(selector).select(receiver),
+            _ => receiver.select(target.method),
+        };
+        match (self, selected, target.dispatch) {
             (Self::Clean, Ok(method), _) => Self::Monomorphic(receiver, method),
             (Self::Monomorphic(class, _), ..) if class == receiver => self,
             (.., Dispatch::Virtual(offset)) => Self::Virtual(offset),

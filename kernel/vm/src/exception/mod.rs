@@ -10,7 +10,7 @@ pub use backtrace::{backtrace_frames, capture, fill_in_stack_trace, share_backtr
 pub use preallocated::{OutOfMemory, Preallocated};
 pub use unwind::unwind;
 
-use crate::prelude::*;
+use crate::{object::RootCell, prelude::*};
 use core::fmt::Display;
 
 /// The thread has a pending exception.
@@ -63,6 +63,21 @@ impl Thread {
             let exception = t.new_exception(class, &message)?;
             exception.set(t, "cause", Some(cause));
             Ok(exception)
+        })
+    }
+
+    /// Throws an error like one that was kept, with a stack trace of its own.
+    pub fn throw_again(&mut self, kept: &RootCell) -> Thrown {
+        let first = kept.get(self).expect("an error was kept");
+        let class = first.class(self);
+        if !class.loader.is_boot() {
+            return self.throw_object(first);
+        }
+        let name = text(class.name);
+        self.throw_made(&name, |t| {
+            let error = t.construct(&name, "(Ljava/lang/String;)V", &[first.object(t, "detailMessage").into()])?;
+            error.set(t, "cause", first.object(t, "cause").map(|cause| if cause.is(t, first) { error } else { cause }));
+            Ok(error)
         })
     }
 

@@ -23,10 +23,13 @@ pub fn link_call_site(t: &mut Thread, caller: MethodRef, bci: Bci) -> Result<Cal
                 .catch_only(thrown, throws::LINKAGE)
                 .map(|error| caller.holder.domain.keep_object(t, Some(error)))?),
         };
-        sites.lock().entry(key).or_insert(outcome);
+        let is_first = sites.lock().try_insert(key, outcome).is_ok();
+        if let (true, Err(error)) = (is_first, outcome) {
+            return Err(t.throw_object(error.as_handle().expect("an error was kept")));
+        }
     }
     let outcome = sites.lock()[&key];
-    outcome.map_err(|error| t.throw_object(error.as_handle().expect("an error was kept")))
+    outcome.map_err(|error| t.throw_again(error))
 }
 
 fn run_bootstrap(t: &mut Thread, source: &'static Source, index: CpIndex) -> Result<CallTarget> {

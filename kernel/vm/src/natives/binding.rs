@@ -33,7 +33,7 @@ pub enum NativeId {
 
 impl NativeId {
     pub fn of(method: &Method) -> Self {
-        if !method.holder.loader.is_boot() {
+        if !method.holder.loader.belongs_to_jdk {
             return Self::Missing;
         }
         let is_named = |name: &str| match name.as_bytes().strip_prefix(method.name) {
@@ -66,6 +66,10 @@ pub unsafe fn invoke(t: &mut Thread, method: MethodRef, id: NativeId, arguments:
             TABLES[usize::from(table)][usize::from(class)].1[usize::from(method)].1(t, arguments)
         },
         NativeId::JniSetUp => Ok(0),
+        NativeId::Missing if method.holder.loader.belongs_to_jdk => {
+            let cause = "is in a native library of the JDK that Hotplate does not have";
+            Err(t.throw(throws::UNSATISFIED_LINK, format_args!("{} {cause}", method.quoted())))
+        }
         NativeId::Missing => Err(t.throw(throws::UNSATISFIED_LINK, method.quoted())),
     }
 }

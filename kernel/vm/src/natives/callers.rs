@@ -61,7 +61,7 @@ fn caller_class(t: &mut Thread) -> Result<Option<Obj>> {
 
 fn latest_user_loader(t: &mut Thread) -> Option<Obj> {
     let mut classes = callers(t).map(|method| method.holder);
-    classes.find(|class| !class.is_magic_accessor() && !class.loader.belongs_to_jdk(t))?.loader.object()
+    classes.find(|class| !class.is_magic_accessor() && !class.loader.belongs_to_jdk)?.loader.object()
 }
 
 fn class_context(t: &mut Thread) -> Result<Obj> {

@@ -111,7 +111,7 @@ impl<T> FieldKey<T> for Offset<T> {
 impl<T: Slot> FieldKey<T> for &str {
     /// The VM means the library's field, even if a program's subclass has one of the same name.
     fn offset_in(self, t: &Thread, object: Obj) -> u32 {
-        let library_class = object.class(t).ancestors().find(|class| class.loader.is_boot());
+        let library_class = object.class(t).ancestors().find(|class| class.loader.belongs_to_jdk);
         Offset::<T>::of(library_class.expect("Object is a boot class"), self).0
     }
 }

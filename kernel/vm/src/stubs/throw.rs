@@ -1,7 +1,7 @@
 //! The `ExceptionBlob`, and the stubs that make an exception and go there.
 
 use super::{Code, Emit, RuntimeCall, Saving, thread_field};
-use crate::{prelude::*, vm::at_address};
+use crate::{class::InterfaceCall, prelude::*, vm::at_address};
 use hotplate_asm::prelude::*;
 use hotplate_code::{BlobKind, CodeAddr};
 use hotplate_heap::Oop;
@@ -53,6 +53,6 @@ pub fn abstract_method(t: &mut Thread, method: u64, _: u64) -> Result<u64> {
 }
 
 pub fn selection_error(t: &mut Thread, receiver: u64, selector: u64) -> Result<u64> {
-    let (class, declared) = (class_of(t, receiver), Method::with_selector(selector as u32));
-    Err(class.select(declared).err().expect("the selection has just failed").throw(t, class, declared))
+    let (class, call) = (class_of(t, receiver), InterfaceCall::of(selector as u32));
+    Err(call.select(class).err().expect("the selection has just failed").throw(t, class, call.method))
 }
