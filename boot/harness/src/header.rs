@@ -6,7 +6,7 @@ use crate::log::Expectation;
 use anyhow::{Context, Result, bail, ensure};
 use hotplate_protocol::{ExecutionMode, STATUS_FAILURE, STATUS_TIMEOUT};
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "options",
     "arguments",
     "status",
@@ -18,6 +18,7 @@ const KEYS: [&str; 11] = [
     "source path",
     "javac",
     "role",
+    "unlike java",
 ];
 
 /// The one mode in which a log expectation holds, or `None` for all.
@@ -43,6 +44,8 @@ pub struct Header {
     pub needs_empty_directory: bool,
     /// The file is there for other tests.
     pub is_helper: bool,
+    /// It tests what Hotplate does differently, so `java` is not asked.
+    pub is_unlike_java: bool,
     logs: Vec<(Condition, Expectation)>,
     /// The condition of a log line that names none.
     plain_condition: Condition,
@@ -80,6 +83,7 @@ impl Header {
             // Other text after this key is a common way to describe a program.
             "output" => {}
             "directory" => self.needs_empty_directory = is("empty")?,
+            "unlike java" => self.is_unlike_java = true,
             "role" => self.is_helper = is("helper")?,
             "plain log lines" => self.plain_condition = self.condition(value.trim_end())?,
             _ => match key.split_whitespace().collect::<Vec<_>>()[..] {

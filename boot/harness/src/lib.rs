@@ -48,6 +48,7 @@ pub struct Settings {
     pub bless: bool,
     /// A test passes once it is compiled.
     pub compile_only: bool,
+    pub on_java: bool,
 }
 
 /// What the harness needs from the `hotplate` command.
@@ -72,7 +73,8 @@ pub fn run(settings: &Settings, launcher: &impl Launcher) -> Result<i32> {
     let junit_file = settings.junit.as_ref().map(create).transpose()?;
 
     // Every test is read before any runs, so none can change what is expected of it.
-    let found = discover::tests(&settings.paths, &settings.filters);
+    let mut found = discover::tests(&settings.paths, &settings.filters);
+    found.retain(|(_, test)| !(settings.on_java && test.as_ref().is_ok_and(|test| test.header.is_unlike_java)));
     let readable: Vec<_> = found.iter().filter_map(|(_, test)| test.as_ref().ok()).collect();
     let mut launches = launcher.prepare(&readable)?.into_iter();
     let jobs = found.iter().map(|(path, test)| {

@@ -19,8 +19,8 @@ use std::{
 };
 
 /// What `java` needs to run a test. HotSpot would drop the message and the trace of an exception that hot code throws often.
-pub const JAVA_OPTIONS: [&str; 3] =
-    ["-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseSerialGC", "-XX:-OmitStackTraceInFastThrow"];
+pub const JAVA_OPTIONS: [&str; 4] =
+    ["-Xlog:disable", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:+UseSerialGC", "-XX:-OmitStackTraceInFastThrow"];
 /// Holds header lines for every test in its folder.
 const DEFAULTS: &str = "tests.defaults";
 /// The launcher keeps a test's time limit, since it leaves out the making of a boot image. If it has not ended this

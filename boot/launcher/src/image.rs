@@ -98,6 +98,8 @@ impl Wanted<'_> {
             vm_arguments: Vec::new(),
             environment: Vec::new(),
             time_zone: None,
+            enables_preview: false,
+            min_heap: 0,
             max_heap: 64 << 20,
             stack_size: 1 << 20,
             log: Vec::new(),
@@ -119,7 +121,7 @@ impl Wanted<'_> {
         let (source, image) = (work.path().join("WarmUp.java"), work.path().join("image"));
         fs::write(&source, WARM_UP)?;
         let source = Source { path: &source, encoding: "UTF-8", class_path: "", libraries: &[], jdk: self.jdk };
-        let classes = source.compile(&cache::folder("classes")?)?.classes;
+        let classes = source.compile(&[], &cache::folder("classes")?)?.classes;
         let mut view = View::new(work.path())?;
         view.share_jdk(&self.jdk.home)?;
         view.share_class_path_entry(&classes);

@@ -7,6 +7,7 @@ use crate::{
     kernels,
     locale::Locale,
     memory,
+    modules::ModuleOptions,
     options::{Options, Share, Target},
     program::{self, Resolved},
     recording::Recording,
@@ -53,25 +54,30 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
     );
     ensure!(!(options.hosted && options.dry_run), "--dry-run prints QEMU's command, and --hosted has none");
     let sizes = memory::settle(&options)?;
+    if !options.idle.is_empty() {
+        eprintln!("hotplate: warning: ignoring what only HotSpot has: {}", options.idle.join(" "));
+    }
     let jdk = Jdk::find(options.jdk.as_deref())?;
     let locale = Locale::from_environment();
     let chosen_encoding = options.config.properties.iter().rfind(|(name, _)| name == "file.encoding");
     let encoding = chosen_encoding.map_or(&locale.encoding, |(_, encoding)| encoding);
-    let resolved = program::resolve(target, options.class_path, &jdk, encoding)?;
+    let resolved = program::resolve(target, &options, &jdk, encoding)?;
     let mut view = view(&jdk, &options.shares, &resolved)?;
+    options.modules.files().iter().for_each(|file| view.share_class_path_entry(file));
 
     let mut config = VmConfig {
         java_home: jdk.home.to_string_lossy().into_owned(),
         platform_properties: host::platform_properties(&locale, &view)?,
         environment: host::environment(),
         time_zone: host::time_zone(),
+        min_heap: options.min_heap,
         max_heap: sizes.heap,
         stack_size: sizes.stack,
         program: resolved.program,
         record: options.outputs.subjects(),
         ..options.config
     };
-    add_launcher_properties(&mut config, resolved.class_path, options.opened_packages);
+    add_launcher_properties(&mut config, resolved.class_path, &options.modules);
 
     let machine = Machine {
         kernel: if options.hosted { kernels::hosted() } else { kernels::metal() }?,
@@ -212,9 +218,9 @@ fn view(jdk: &Jdk, shares: &[Share], resolved: &Resolved) -> Result<View> {
     Ok(view)
 }
 
-fn add_launcher_properties(config: &mut VmConfig, class_path: String, opened_packages: Vec<String>) {
+fn add_launcher_properties(config: &mut VmConfig, class_path: String, modules: &ModuleOptions) {
     let name = match &config.program {
-        Program::Class(name) | Program::Jar(name) => name,
+        Program::Class(name) | Program::Jar(name) | Program::Module(name) => name,
         Program::Console(_) => "console",
     };
     let arguments = config.arguments.iter().map(|argument| format!(" {}", String::from_utf8_lossy(argument)));
@@ -222,8 +228,10 @@ fn add_launcher_properties(config: &mut VmConfig, class_path: String, opened_pac
     let standard =
         [("java.class.path", class_path), ("sun.java.command", command), ("sun.java.launcher", "SUN_STANDARD".into())];
     config.properties.extend(standard.map(|(name, value)| (name.to_owned(), value)));
-    let opens = opened_packages.into_iter().enumerate();
-    config.properties.extend(opens.map(|(index, package)| (format!("jdk.module.addopens.{index}"), package)));
+    config.properties.extend(modules.properties());
+    if let Program::Module(name) = &config.program {
+        config.properties.push(("jdk.module.main".into(), name.split('/').next().unwrap_or_default().into()));
+    }
 }
 
 /// The twin reads its launch from the file, which has to stay open until it has started.

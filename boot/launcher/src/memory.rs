@@ -40,8 +40,9 @@ pub fn settle(options: &Options) -> Result<Sizes> {
     let heap = match (options.max_heap, options.memory) {
         (Some(heap), _) => heap,
         (None, Some(memory)) => (memory - beside(memory).min(memory / 2)).min(MAX_HEAP),
-        (None, None) => DEFAULT_HEAP,
+        (None, None) => DEFAULT_HEAP.max(options.min_heap.min(MAX_HEAP)),
     };
+    ensure!(options.min_heap <= heap, "-Xms must not be more than the largest heap, {}m", heap / MB);
     ensure!((MIN_HEAP..=MAX_HEAP).contains(&heap), "-Xmx must be from {}m to {}m", MIN_HEAP / MB, MAX_HEAP / MB);
     let heap = heap.next_multiple_of(MB);
     let machine = options.memory.unwrap_or_else(|| (heap + beside(heap)).next_multiple_of(MB)) / MB * MB;

@@ -1,7 +1,11 @@
 //! Parses the command line. The first argument that is not an option names the program, and the rest are its own.
 
-use crate::image::Sharing;
-use crate::{argument_files, lab};
+use crate::{
+    argument_files, hotspot,
+    image::Sharing,
+    lab,
+    modules::{self, ModuleOptions},
+};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use hotplate_machine::{Accel, MAX_CPUS, Model};
 use hotplate_protocol::{ConsoleInput, ExecutionMode, FlagSlot, Flags, LogTag, SafepointPoll, VmConfig};
@@ -29,6 +33,8 @@ pub enum Target {
     /// A main class, or a source file.
     Named(String),
     Jar(String),
+    /// `module` or `module/class`.
+    Module(String),
     Console(ConsoleInput),
 }
 
@@ -42,7 +48,11 @@ pub struct Options {
     pub lab: lab::Settings,
     pub class_path: Option<String>,
     pub sharing: Sharing,
-    pub opened_packages: Vec<String>,
+    pub modules: ModuleOptions,
+    /// Those that have no effect here.
+    pub idle: Vec<String>,
+    pub ignores_unknown_flags: bool,
+    pub min_heap: u64,
     pub max_heap: Option<u64>,
     pub stack_size: Option<u64>,
     pub memory: Option<u64>,
@@ -120,7 +130,7 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
 
 fn parse_words(mut arguments: Arguments) -> Result<Command> {
     let mut options = Options { cpus: DEFAULT_CPUS, ..Options::default() };
-    let mut runs_jar = false;
+    let (mut runs_jar, mut runs_module) = (false, false);
     while let Some(argument) = arguments.next()? {
         if options.testing.is_wanted && !argument.as_bytes().starts_with(b"-") {
             options.testing.settings.paths.push(argument.into());
@@ -131,18 +141,27 @@ fn parse_words(mut arguments: Arguments) -> Result<Command> {
             "--help" | "-help" | "-h" | "-?" => return Ok(Command::Help),
             "--version" | "-version" => return Ok(Command::Version),
             "-jar" => runs_jar = true,
-            option if option.starts_with('-') => options.read(option, &mut arguments)?,
+            "-m" | "--module" => runs_module = true,
+            option if option.starts_with('-') && !option.starts_with("--module=") => {
+                options.read(option, &mut arguments)?
+            }
             _ => {
                 crate::testing::check_options(&options)?;
                 ensure!(options.script.is_none(), "--script takes no program; the script starts one with `run`");
                 let rest = arguments.from_file.into_iter().chain(arguments.direct);
                 options.config.arguments = rest.map(OsString::into_vec).collect();
-                let target = if runs_jar { Target::Jar(argument) } else { Target::Named(argument) };
+                let target = match argument.strip_prefix("--module=") {
+                    Some(module) => Target::Module(module.into()),
+                    None if runs_module => Target::Module(argument),
+                    None if runs_jar => Target::Jar(argument),
+                    None => Target::Named(argument),
+                };
                 return Ok(Command::Run(Box::new(options), target));
             }
         }
     }
     ensure!(!runs_jar, "-jar needs a jar file");
+    ensure!(!runs_module, "--module needs a module's name");
     crate::testing::check_options(&options)?;
     if options.testing.is_wanted {
         return Ok(Command::Test(Box::new(options)));
@@ -178,6 +197,12 @@ impl Options {
         kept.flat_map(|spelling| spelling.0.clone()).collect()
     }
 
+    /// Those that a source file is compiled with.
+    pub fn for_compiler(&self) -> Vec<String> {
+        let preview = ["--enable-preview", "-source", "17"].into_iter().filter(|_| self.config.enables_preview);
+        self.modules.for_compiler().into_iter().chain(preview.map(String::from)).collect()
+    }
+
     fn read(&mut self, option: &str, arguments: &mut Arguments) -> Result<()> {
         let (name, attached) = match option.split_once('=') {
             Some((name, value)) if name.starts_with("--") => (name, Some(value)),
@@ -193,11 +218,13 @@ impl Options {
         };
         match name {
             "-cp" | "-classpath" | "--class-path" => self.class_path = Some(text(value()?)),
-            "--add-opens" => {
-                let package = text(value()?);
-                self.config.vm_arguments.push(format!("{name}={package}"));
-                self.opened_packages.push(package);
+            _ if name == "-p" || modules::is_option(name) => {
+                let (name, value) = (if name == "-p" { "--module-path" } else { name }, text(value()?));
+                self.config.vm_arguments.push(format!("{name}={value}"));
+                self.modules.0.push((name.into(), value));
             }
+            // With `--enable-preview`, java wants this for a source file.
+            "--source" => ensure!(value()? == "17", "--source takes only 17"),
             "--smp" => {
                 let cpus = text(value()?).parse().ok().filter(|cpus| (1..=MAX_CPUS).contains(cpus));
                 self.cpus = cpus.with_context(|| format!("--smp needs a number from 1 to {MAX_CPUS}"))?;
@@ -253,6 +280,7 @@ impl Options {
         if !option.starts_with("--") {
             config.vm_arguments.push(option.into());
         }
+        let option = &*hotspot::translate(option);
         if let Some(property) = option.strip_prefix("-D") {
             match property.split_once('=').unwrap_or((property, "")) {
                 ("", _) => bail!("{option} names no property"),
@@ -261,6 +289,11 @@ impl Options {
             }
         } else if let Some(value) = option.strip_prefix("-Xmx") {
             self.max_heap = Some(size(value).context("-Xmx")?);
+        } else if let Some(value) = option.strip_prefix("-Xms") {
+            self.min_heap = size(value).context("-Xms")?;
+        } else if let Some(value) = option.strip_prefix("-XX:MaxDirectMemorySize=") {
+            let limit = size(value).context("-XX:MaxDirectMemorySize")?;
+            config.properties.push(("sun.nio.MaxDirectMemorySize".into(), limit.to_string()));
         } else if let Some(value) = option.strip_prefix("-Xss") {
             self.stack_size = Some(size(value).context("-Xss")?);
         } else {
@@ -268,8 +301,9 @@ impl Options {
             match (name, detail) {
                 ("--hosted", None) => self.hosted = true,
                 ("--dry-run", None) => self.dry_run = true,
+                ("--enable-preview", None) => config.enables_preview = true,
                 ("--gdb", None) => self.gdb = true,
-                ("--on-java", None) => self.testing.on_java = true,
+                ("--on-java", None) => self.testing.settings.on_java = true,
                 ("--bless", None) => self.testing.settings.bless = true,
                 ("--compile-only", None) => self.testing.settings.compile_only = true,
                 ("-Xint", None) => config.mode = ExecutionMode::Interpreted,
@@ -292,6 +326,12 @@ impl Options {
                         config.log.push(choose("-Xlog", tag, &LogTag::ALL.map(|tag| (tag.name(), tag)))?);
                     }
                 }
+                ("-XX", Some("+IgnoreUnrecognizedVMOptions")) => self.ignores_unknown_flags = true,
+                ("-XX", Some(flag)) if Flags::NAMES.contains(&hotspot::flag_name(flag)) => {
+                    set_flag(&mut config.flags, flag)?;
+                }
+                _ if hotspot::is_idle(option) => self.idle.push(option.into()),
+                ("-XX", Some(_)) if self.ignores_unknown_flags => self.idle.push(option.into()),
                 ("-XX", Some(flag)) => set_flag(&mut config.flags, flag)?,
                 _ => bail!("unrecognized option {option}; --help lists the options"),
             }
@@ -319,7 +359,7 @@ fn set_flag(flags: &mut Flags, setting: &str) -> Result<()> {
     let (name, value) = setting.split_once('=').map_or((setting, None), |(name, value)| (name, Some(value)));
     let (sign, name) = name.split_at(name.starts_with(['+', '-']).into());
     match (flags.slot(name), sign, value) {
-        (None, ..) => bail!("unrecognized VM option '{name}'; the flags are {}", Flags::NAMES.join(", ")),
+        (None, ..) => bail!("unrecognized VM option '{name}'; {}", hotspot::advice(name)),
         (Some(FlagSlot::Switch(switch)), "+" | "-", None) => *switch = sign == "+",
         (Some(FlagSlot::Switch(_)), ..) => bail!("{name} is a switch; write -XX:+{name} or -XX:-{name}"),
         (Some(FlagSlot::Number(number, limits)), "", Some(value)) => {
@@ -371,6 +411,19 @@ mod tests {
     }
 
     #[test]
+    fn hotspots_options_are_translated_or_set_aside() {
+        let line = "-XX:+UseSerialGC -Xmn8m -Xbatch -XX:MaxHeapSize=1g -Xverify:none -Xms64m \
+                    -XX:+IgnoreUnrecognizedVMOptions -XX:Nope=1 -XX:-Inline -p lib --module=app/a.Main";
+        let (options, target) = parsed(line).unwrap();
+        let flags = &options.config.flags;
+        assert_eq!(options.idle, ["-XX:+UseSerialGC", "-Xverify:none", "-XX:Nope=1"]);
+        assert_eq!((options.min_heap, options.max_heap, flags.max_new_size), (64 << 20, Some(1 << 30), 8 << 20));
+        assert!(!flags.background_compilation && !flags.inline);
+        assert_eq!(options.modules.properties().collect::<Vec<_>>(), [("jdk.module.path".into(), "lib".into())]);
+        assert_eq!(target, Target::Module("app/a.Main".into()));
+    }
+
+    #[test]
     fn an_argument_file_may_name_the_program() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "-cp 'a b'\nMain first").unwrap();
@@ -400,6 +453,8 @@ mod tests {
             ("-Xlog:gc,nope", "'nope'"),
             ("-XX:SafepointPoll=page", "takes one of global-page, thread-page"),
             ("-XX:+Nope", "unrecognized VM option 'Nope'"),
+            ("-XX:+UseSerailGC", "did you mean 'UseSerialGC'?"),
+            ("-XX:compileThreshold=1", "did you mean 'CompileThreshold'?"),
             ("-XX:Inline=1", "write -XX:+Inline"),
             ("-XX:+CompileThreshold", "takes a number"),
             ("-XX:ReservedCodeCacheSize=1g", "must be from"),

@@ -1,6 +1,11 @@
 //! Turns the command line's target into a main class or jar, and its class path.
 
-use crate::{JavaError, cache, class_path, jdk::Jdk, options::Target, source::Source};
+use crate::{
+    JavaError, cache, class_path,
+    jdk::Jdk,
+    options::{Options, Target},
+    source::Source,
+};
 use anyhow::Result;
 use hotplate_protocol::{ConsoleInput, Program};
 use std::{
@@ -18,10 +23,22 @@ pub struct Resolved {
 }
 
 /// `encoding` is that of a source file.
-pub fn resolve(target: Target, class_path: Option<String>, jdk: &Jdk, encoding: &str) -> Result<Resolved> {
+pub fn resolve(target: Target, options: &Options, jdk: &Jdk, encoding: &str) -> Result<Resolved> {
+    let (class_path, javac_options) = (options.class_path.clone(), &options.for_compiler());
     let name = match target {
         Target::Named(name) => name,
-        Target::Console(input) => return for_console(input, &given_class_path(class_path), jdk, encoding),
+        Target::Console(input) => {
+            return for_console(input, &given_class_path(class_path), javac_options, jdk, encoding);
+        }
+        Target::Module(name) => {
+            let class_path =
+                given_class_path(class_path.or_else(|| env::var("CLASSPATH").ok()).or(Some(String::new())));
+            return Ok(Resolved {
+                program: Program::Module(name),
+                files: class_path::reachable(&class_path),
+                class_path,
+            });
+        }
         Target::Jar(jar) => {
             File::open(&jar).map_err(|_| JavaError(format!("Error: Unable to access jarfile {jar}")))?;
             if !matches!(class_path::read_manifest(Path::new(&jar)), Ok(Some(_))) {
@@ -38,7 +55,7 @@ pub fn resolve(target: Target, class_path: Option<String>, jdk: &Jdk, encoding: 
         return Ok(Resolved { program: Program::Class(name), class_path, files });
     }
     let compiled = Source { path: Path::new(&name), encoding, class_path: &class_path, libraries: &files, jdk }
-        .compile(&cache::folder("classes")?)?;
+        .compile(javac_options, &cache::folder("classes")?)?;
     let class_path = format!("{}:{class_path}", compiled.classes.display());
     files.push(compiled.classes);
     Ok(Resolved { program: Program::Class(compiled.main_class), class_path, files })
@@ -53,7 +70,13 @@ fn is_source(path: &str) -> bool {
 }
 
 /// The guest has no javac, so a source file on the console's class path stands for its classes.
-fn for_console(input: ConsoleInput, given: &str, jdk: &Jdk, encoding: &str) -> Result<Resolved> {
+fn for_console(
+    input: ConsoleInput,
+    given: &str,
+    javac_options: &[String],
+    jdk: &Jdk,
+    encoding: &str,
+) -> Result<Resolved> {
     let others = given.split(':').filter(|entry| !is_source(entry)).collect::<Vec<_>>().join(":");
     let libraries = class_path::reachable(&others);
     let compile = |entry: &str| {
@@ -61,7 +84,7 @@ fn for_console(input: ConsoleInput, given: &str, jdk: &Jdk, encoding: &str) -> R
             return Ok(entry.to_owned());
         }
         let source = Source { path: Path::new(entry), encoding, class_path: &others, libraries: &libraries, jdk };
-        Ok(source.compile_for_debugging(&cache::folder("classes")?)?.classes.display().to_string())
+        Ok(source.compile_for_debugging(javac_options, &cache::folder("classes")?)?.classes.display().to_string())
     };
     let class_path = given.split(':').map(compile).collect::<Result<Vec<_>>>()?.join(":");
     Ok(Resolved { program: Program::Console(input), files: class_path::reachable(&class_path), class_path })

@@ -48,13 +48,13 @@ pub struct Unit<'a> {
 }
 
 impl Source<'_> {
-    pub fn compile(self, cache: &Path) -> Result<Compiled> {
-        self.compile_with(cache, &[], true)
+    pub fn compile(self, javac_options: &[String], cache: &Path) -> Result<Compiled> {
+        self.compile_with(cache, javac_options, true)
     }
 
     /// For the console, which shows the names of locals and runs any class.
-    pub fn compile_for_debugging(self, cache: &Path) -> Result<Compiled> {
-        self.compile_with(cache, &["-g".into()], false)
+    pub fn compile_for_debugging(self, javac_options: &[String], cache: &Path) -> Result<Compiled> {
+        self.compile_with(cache, &[javac_options, &["-g".into()]].concat(), false)
     }
 
     fn compile_with(self, cache: &Path, javac_options: &[String], needs_main: bool) -> Result<Compiled> {
@@ -183,7 +183,7 @@ mod tests {
         let without_compiler = Jdk { home: cache.into(), release: jdk.release.clone() };
         let compile = |class_path: &Path, jdk| {
             let class_path = class_path.to_str().unwrap();
-            Source { path: &path, encoding: "UTF-8", class_path, libraries: &[], jdk }.compile(cache)
+            Source { path: &path, encoding: "UTF-8", class_path, libraries: &[], jdk }.compile(&[], cache)
         };
         let main = "public static void main(String... a) {}";
         fs::write(&path, format!("package p; public class Base {{ {main} }}")).unwrap();

@@ -5,6 +5,7 @@
 use crate::{
     cache, class_path,
     jdk::Jdk,
+    modules,
     options::{self, Command, Options},
     source::{self, Compiled, Source, Unit},
 };
@@ -31,7 +32,6 @@ const REFUSED_OPTIONS: [&str; 4] = ["--gdb", "--script", "--dry-run", "--log-fil
 #[derive(Default)]
 pub struct Testing {
     pub is_wanted: bool,
-    pub on_java: bool,
     pub settings: Settings,
 }
 
@@ -105,7 +105,7 @@ impl Launcher for Suite<'_> {
 impl Suite<'_> {
     fn plan<'a>(&self, test: &'a Test) -> Result<Plan<'a>> {
         let is_script = test.kind == Kind::Script;
-        ensure!(!(is_script && self.options.testing.on_java), "java has no console");
+        ensure!(!(is_script && self.options.testing.settings.on_java), "java has no console");
         let folder = path::absolute(&test.path)?.parent().context("it is in no folder")?.canonicalize()?;
         let own = parse(test.header.options.iter().map(OsString::from)).context("in its options")?;
 
@@ -125,13 +125,14 @@ impl Suite<'_> {
 
         let source_path = test.header.source_path.iter().map(|entry| folder.join(entry));
         let source_path = join(is_script.then(|| folder.clone()).into_iter().chain(source_path));
-        let mut javac_options = test.header.javac_options.clone();
+        let options = parse(words)?;
+        let mut javac_options = [test.header.javac_options.clone(), options.for_compiler()].concat();
         if !source_path.is_empty() {
             javac_options.extend(["-sourcepath".into(), source_path]);
         }
         let sources = if is_script { java_files(&folder)? } else { vec![(test.path.clone(), test.text.clone())] };
         let libraries = class_path::reachable(&class_path);
-        Ok(Plan { test, options: parse(words)?, class_path, libraries, javac_options, sources })
+        Ok(Plan { test, options, class_path, libraries, javac_options, sources })
     }
 
     fn units<'a>(&'a self, plan: &'a Plan) -> impl Iterator<Item = Unit<'a>> {
@@ -161,8 +162,12 @@ impl Suite<'_> {
         let classes = compiled.iter().flatten().map(|compiled| compiled.classes.clone());
         let class_path = join(classes.chain(Some(PathBuf::from(&plan.class_path)).filter(|path| path != "")));
 
-        let (vm, program, mut options) = if self.options.testing.on_java {
-            let is_javas = |name: &str| name == "--add-opens" || !name.starts_with("--") && !name.starts_with("-Xlog");
+        let (vm, program, mut options) = if self.options.testing.settings.on_java {
+            let is_javas = |name: &str| {
+                modules::is_option(name)
+                    || name == "--enable-preview"
+                    || !name.starts_with("--") && !name.starts_with("-Xlog")
+            };
             let options = JAVA_OPTIONS.map(OsString::from).into_iter().chain(plan.options.words(is_javas));
             (Vm::Java, self.jdk.home.join("bin/java"), options.collect())
         } else {

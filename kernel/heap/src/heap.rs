@@ -21,6 +21,8 @@ const BUFFERS_PER_EDEN: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct HeapConfig {
+    /// Old space fills its share of this before it calls for a full collection. No page is touched any sooner.
+    pub min_size: usize,
     /// The most that all spaces together commit. The side tables add about 3%.
     pub max_size: usize,
     /// The most for eden and the survivor spaces; by default, a third of `max_size`.

@@ -32,6 +32,7 @@ pub struct Sizing {
     tolerated_eden: usize,
     /// Using more old space than this calls for a full collection.
     old_threshold: usize,
+    min_old_threshold: usize,
 }
 
 fn round_down(size: usize, granule: usize) -> usize {
@@ -54,8 +55,16 @@ impl Sizing {
         let max_young = config.max_young.unwrap_or(max_size / 3).min(max_size / 2);
         let max_eden = eden_within(max_young, 0).clamp(EDEN_GRANULE, LARGEST_EDEN);
         let wanted_eden = FIRST_EDEN.min(max_eden);
+        let old_threshold = OLD_HEADROOM.max(config.min_size / 3 * 2);
 
-        Self { max_size, max_eden, wanted_eden, tolerated_eden: EDEN_GRANULE, old_threshold: OLD_HEADROOM }
+        Self {
+            max_size,
+            max_eden,
+            wanted_eden,
+            tolerated_eden: EDEN_GRANULE,
+            old_threshold,
+            min_old_threshold: old_threshold,
+        }
     }
 
     /// Learns from a collection that did `work` bytes of young work, for an allocation of `needed` bytes.
@@ -82,7 +91,7 @@ impl Sizing {
     pub fn after_full_collection(&mut self, spaces: &Spaces, needed: usize) {
         self.tolerated_eden = EDEN_GRANULE.max(spaces.eden.size() / 2);
         let live = spaces.old.used() + if needed < self.max_size { needed } else { 0 };
-        self.old_threshold = 2 * live + OLD_HEADROOM.max(self.wanted_eden);
+        self.old_threshold = (2 * live + OLD_HEADROOM.max(self.wanted_eden)).max(self.min_old_threshold);
     }
 
     /// The most that old space may commit beside a young space of this size.

@@ -204,6 +204,10 @@ impl Platform for Linux {
         self.started.elapsed()
     }
 
+    fn cpu_time(&self, thread: Option<NativeThread>) -> Duration {
+        threads::cpu_time(thread)
+    }
+
     fn wall_time(&self) -> Duration {
         SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
     }

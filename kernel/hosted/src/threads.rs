@@ -2,7 +2,7 @@
 
 use crate::memory;
 use hotplate_platform::{
-    Exhausted, ThreadEntry,
+    Exhausted, NativeThread, ThreadEntry,
     layout::{PAGE, STACK_GUARD},
 };
 use libc::c_void;
@@ -83,6 +83,15 @@ impl Drop for SignalStack {
         // SAFETY: no thread is inside `use_during`.
         unsafe { memory::unmap(self.0.clone()) }
     }
+}
+
+pub(crate) fn cpu_time(thread: Option<NativeThread>) -> Duration {
+    // Linux makes a clock's ID from the thread's, and these bits: one thread, as the scheduler counts it.
+    let clock = thread.map_or(libc::CLOCK_PROCESS_CPUTIME_ID, |thread| !(thread.get() as i32) << 3 | 0b110);
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only writes the time.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 pub(crate) fn wait(word: &AtomicU32, expected: u32, timeout: Option<Duration>) {

@@ -176,6 +176,10 @@ impl Platform for Metal {
         Duration::from_nanos(Instant::now().0)
     }
 
+    fn cpu_time(&self, thread: Option<NativeThread>) -> Duration {
+        scheduler::cpu_time(thread.map(named))
+    }
+
     fn wall_time(&self) -> Duration {
         clock::wall_time()
     }

@@ -230,6 +230,8 @@ pub trait Platform: Host {
 
     /// Time since an arbitrary start; it never goes back.
     fn monotonic_time(&self) -> Duration;
+    /// How long a thread has had a CPU, or else all threads have. A thread's count need not start at zero.
+    fn cpu_time(&self, thread: Option<NativeThread>) -> Duration;
     /// Time since 1970.
     fn wall_time(&self) -> Duration;
 

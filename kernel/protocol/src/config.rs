@@ -25,6 +25,8 @@ pub struct VmConfig {
     /// The host's zone ID, such as `Europe/Paris`.
     pub time_zone: Option<String>,
     pub assertions: Assertions,
+    pub enables_preview: bool,
+    pub min_heap: u64,
     pub max_heap: u64,
     pub stack_size: u64,
     pub mode: ExecutionMode,
@@ -52,6 +54,8 @@ pub enum BootImage {
 pub enum Program {
     Class(String),
     Jar(String),
+    /// `module` or `module/class`.
+    Module(String),
     Console(ConsoleInput),
 }
 

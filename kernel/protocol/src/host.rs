@@ -127,7 +127,8 @@ pub enum Request {
     Watch { watcher: Fd, directory: Fd, events: u32 },
     StopWatching { watcher: Fd, watch: i32 },
 
-    /// Waits for `SIGHUP`, `SIGINT` or `SIGTERM`, and replies with its `Number`. Asking again says that it is handled.
+    /// Waits for `SIGHUP`, `SIGINT`, `SIGQUIT` or `SIGTERM`, and replies with its `Number`.
+    /// Asking again says that it is handled.
     NextSignal { is_shutting_down: bool },
     /// Adds `input` to the log of `-Xlog`, which no descriptor reaches. Replies with the count as a `Number`.
     Log,

@@ -111,8 +111,7 @@ pub fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) -> Repo
     vm().monitors.deflate_idle(t, stopped);
     let mut frame_slots = ReferenceSlots::default();
     for thread in stopped.threads() {
-        thread.tlab_top.set(0);
-        thread.tlab_end.set(0);
+        thread.replace_buffer(0..0);
         thread.frames().for_each(|frame| frame.find_references(&mut frame_slots));
     }
     crate::compiled::sweep(stopped);

@@ -7,6 +7,7 @@ const LAUNCHER: &str = "sun/launcher/LauncherHelper";
 /// Its modes.
 const LAUNCH_CLASS: i32 = 1;
 const LAUNCH_JAR: i32 = 2;
+const LAUNCH_MODULE: i32 = 3;
 
 /// Runs the program and ends the machine with its status. The caller is any thread of the installed platform.
 pub fn run(config: VmConfig) -> ! {
@@ -56,6 +57,7 @@ fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
     let outcome = match &vm().config.program {
         Program::Class(name) => t.scope(|t| run_main(t, LAUNCH_CLASS, name)),
         Program::Jar(path) => t.scope(|t| run_main(t, LAUNCH_JAR, path)),
+        Program::Module(name) => t.scope(|t| run_main(t, LAUNCH_MODULE, name)),
         Program::Console(input) => return console::start(t, input),
     };
     let status = i32::from(outcome.is_err());

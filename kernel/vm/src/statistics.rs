@@ -8,7 +8,9 @@ pub struct Statistics {
     pub young_collections: Total,
     pub full_collections: Total,
     pub compile_time: Duration,
-    pub unloaded_classes: u64,
+    pub allocated_by_ended_threads: usize,
+    /// The uptime and the CPU time when the load was last asked for.
+    pub last_load_sample: (Duration, Duration),
     pub started_threads: u64,
     /// The live threads among those, and the most that there have been.
     pub live_threads: u32,

@@ -91,7 +91,7 @@ pub fn create(config: VmConfig) {
 
 pub fn new_heap(config: &VmConfig) -> Heap {
     let max_young = Some(config.flags.max_new_size as usize).filter(|&size| size != 0);
-    Heap::new(HeapConfig { max_size: config.max_heap as usize, max_young })
+    Heap::new(HeapConfig { min_size: config.min_heap as usize, max_size: config.max_heap as usize, max_young })
         .unwrap_or_else(|error| log::fail(format_args!("{error}")))
 }
 

@@ -49,7 +49,10 @@ impl Subject {
         };
         ensure!(chosen.is_empty(), "--workloads chooses among the built-in ones, and takes no program");
         words.extend(matches!(target, Target::Jar(_)).then(|| "-jar".into()));
-        let (Target::Named(title) | Target::Jar(title)) = target else { bail!("the lab has no console") };
+        words.extend(matches!(target, Target::Module(_)).then(|| "-m".into()));
+        let (Target::Named(title) | Target::Jar(title) | Target::Module(title)) = target else {
+            bail!("the lab has no console")
+        };
         words.push(title.clone().into());
         words.extend(options.config.arguments.iter().cloned().map(OsString::from_vec));
         Ok(Self { title, workloads: vec![Workload::PROGRAM], words, folder })

@@ -237,7 +237,11 @@ fn the_verifier_finds_a_missing_write_barrier() {
 #[test]
 fn impossible_heaps_are_refused() {
     let refusal = |max_size, machine_size| {
-        Heap::with_memory(HeapConfig { max_size, max_young: None }, machine::FakeMemory::new(machine_size, [])).err()
+        Heap::with_memory(
+            HeapConfig { min_size: 0, max_size, max_young: None },
+            machine::FakeMemory::new(machine_size, []),
+        )
+        .err()
     };
     assert_eq!(refusal(4096 * MB, PLENTY), Some(HeapError::SizeOutOfRange(4096 * MB)));
     assert_eq!(refusal(64 * MB, 0), Some(HeapError::Exhausted));

@@ -152,7 +152,7 @@ pub struct World {
 impl World {
     pub fn new(max_size: usize, max_young: Option<usize>, machine_size: usize) -> Self {
         let memory = FakeMemory::new(machine_size, shapes());
-        let mut heap = Heap::with_memory(HeapConfig { max_size, max_young }, memory).unwrap();
+        let mut heap = Heap::with_memory(HeapConfig { min_size: 0, max_size, max_young }, memory).unwrap();
         heap.set_reference_layout(LAYOUT);
         Self { heap, roots: RootSet::default(), reports: vec![], notified: vec![], nodes: vec![], buffer: 0..0 }
     }

@@ -38,6 +38,8 @@ pub struct Thread {
     is_page_armed: AtomicBool,
     is_interrupted: AtomicBool,
     sample_context: AtomicUsize,
+    /// In nanoseconds, up to when it last left a CPU.
+    cpu_time: AtomicU64,
 }
 
 impl Thread {
@@ -52,6 +54,7 @@ impl Thread {
             is_page_armed: AtomicBool::new(false),
             is_interrupted: AtomicBool::new(false),
             sample_context: AtomicUsize::new(0),
+            cpu_time: AtomicU64::new(0),
         }
     }
 }

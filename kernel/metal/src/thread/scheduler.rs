@@ -69,12 +69,27 @@ impl CpuState {
 pub(super) struct Seat {
     /// `None` while the CPU is idle.
     pub(super) running: Option<&'static Thread>,
+    running_since: Instant,
+    /// What its threads have had of it before that, in nanoseconds.
+    cpu_time: u64,
     /// When the CPU's timer fires.
     alarm: Instant,
     /// The next tick ends a time slice.
     is_slicing: bool,
     tlb_checks: Checks,
     samples: sampling::Schedule,
+}
+
+impl Seat {
+    /// Books the time that has passed to the thread that runs here.
+    fn charge(&mut self) {
+        let now = Instant::now().max(self.running_since);
+        let passed = now.0 - core::mem::replace(&mut self.running_since, now).0;
+        if let Some(thread) = self.running {
+            self.cpu_time += passed;
+            thread.cpu_time.store(thread.cpu_time.load(Relaxed) + passed, Relaxed);
+        }
+    }
 }
 
 pub(super) struct Scheduler {
@@ -93,6 +108,8 @@ static SCHEDULER: IrqLock<Scheduler> = IrqLock::new(Scheduler {
     timeouts: RBTree::new(ByDeadline::NEW),
     seats: [Seat {
         running: None,
+        running_since: Instant(0),
+        cpu_time: 0,
         alarm: Instant::NEVER,
         is_slicing: false,
         tlb_checks: Checks::new(),
@@ -151,6 +168,14 @@ pub fn yield_now() {
         scheduler.ready.push_back(thread);
         run_next(&mut scheduler);
     }
+}
+
+/// Of one thread, or of all.
+pub fn cpu_time(thread: Option<&Thread>) -> Duration {
+    let seats = &mut SCHEDULER.lock().seats[..cpu::all().len()];
+    seats.iter_mut().for_each(Seat::charge);
+    let total = || seats.iter().map(|seat| seat.cpu_time).sum();
+    Duration::from_nanos(thread.map_or_else(total, |thread| thread.cpu_time.load(Relaxed)))
 }
 
 pub fn set_sample_context(context: usize) {
@@ -257,6 +282,7 @@ fn run_next(scheduler: &mut IrqGuard<Scheduler>) {
         scheduler.start_slice();
     }
     cpu.clear_preemption_request();
+    scheduler.seat().charge();
     let previous = core::mem::replace(&mut scheduler.seat().running, next);
     let [previous, next] = [previous, next].map(|thread| thread.unwrap_or(&cpu.scheduling.idle_thread));
     debug_assert!(!ptr::eq(previous, next));

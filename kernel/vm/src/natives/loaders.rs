@@ -46,7 +46,7 @@ natives! {
 /// The JDK's libraries whose native methods the VM has. Of `awt` it has only the set-up, which is enough for the
 /// classes that are otherwise pure Java.
 const BUILT_IN_LIBRARIES: &[&str] =
-    &["awt", "extnet", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "sctp", "zip"];
+    &["awt", "extnet", "jaas", "java", "jimage", "management", "management_ext", "net", "nio", "prefs", "sctp", "zip"];
 
 /// Flags of `Lookup.defineClass`.
 const NESTMATE: i32 = 1;
@@ -180,7 +180,8 @@ fn boot_package_location(t: &mut Thread, name: Obj) -> Result<Option<Obj>> {
 
 fn boot_package_names(t: &mut Thread) -> Result<Obj> {
     let mut packages = boot_packages();
-    packages.retain(|package| Loader::boot().module_of(package).is_some());
+    // A proxy's module is from nowhere.
+    packages.retain(|package| Loader::boot().module_of(package).is_some_and(|module| module.location.get().is_some()));
     t.new_object_array(vm().universe.known().string, packages, Thread::new_string_modified)
 }
 

@@ -70,6 +70,7 @@ const TABLES: &[Table] = &[
     management::memory::NATIVES,
     management::runtime::NATIVES,
     management::threads::NATIVES,
+    management::usage::NATIVES,
     math::NATIVES,
     memory::NATIVES,
     method_handles::NATIVES,
@@ -99,6 +100,7 @@ const TABLES: &[Table] = &[
 pub struct NativeState {
     channel_users: io::pipes::ChannelUsers,
     memory_beans: management::memory::MemoryBeans,
+    meters: management::usage::Meters,
     signal_handlers: signals::Handlers,
     /// The bytes that `Unsafe` has allocated since it last checked the kernel heap's reserve.
     unchecked_allocation: core::sync::atomic::AtomicUsize,

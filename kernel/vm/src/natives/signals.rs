@@ -1,5 +1,5 @@
 //! Signals: those that the host forwards, and those that the program raises. The library runs each handler on a
-//! new thread, and its own handler for `HUP`, `INT` and `TERM` shuts down.
+//! new thread, and its own handler for `HUP`, `INT` and `TERM` shuts down. `QUIT` prints a thread dump.
 
 use crate::{prelude::*, thread};
 use core::{sync::atomic::AtomicU32, time::Duration};
@@ -19,6 +19,7 @@ const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE
                      TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
 /// `java` refuses handlers for these.
 const RESERVED: [&str; 6] = ["QUIT", "ILL", "FPE", "KILL", "SEGV", "STOP"];
+const QUIT: i32 = 3;
 const STACK_SIZE: usize = 256 << 10;
 /// The host keeps a signal until it is asked, so a short program ends without the cost of asking.
 const FIRST_REQUEST_AFTER: Duration = Duration::from_millis(100);
@@ -67,6 +68,8 @@ fn end_for(signal: i32) -> ! {
 fn dispatch(t: &mut Thread, signal: i32) -> Result<Handler> {
     let handler = vm().natives.signal_handlers.0.lock()[signal as usize];
     match handler {
+        // A dump that there is no memory for is no reason to end the program.
+        _ if signal == QUIT => _ = super::management::dump::print(t).map_err(|thrown| t.catch(thrown)),
         Handler::Default => end_for(signal),
         Handler::Ignore => {}
         _ => _ = t.call_static("jdk/internal/misc/Signal", "dispatch", "(I)V", &[signal.into()])?,

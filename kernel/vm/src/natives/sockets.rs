@@ -48,6 +48,8 @@ natives! {
     // The library asks whether standard input is a socket, and leaves it alone if not.
     "sun/nio/ch/InheritedChannel" {
         "dup" => |_: &mut Thread, standard_input: i32| standard_input,
+        // It would take the place of a socket that is closed.
+        "open0" => |_: &mut Thread| NO_SOCKET,
         "soType0" => |_: &mut Thread| NO_SOCKET,
         "close0" => nothing_to_do,
     }

@@ -41,6 +41,9 @@ natives! {
         "getgid" => |t: &mut Thread| host_figure(t, Figure::Group),
         "getegid" => |t: &mut Thread| host_figure(t, Figure::EffectiveGroup),
     }
+    "com/sun/security/auth/module/UnixSystem" {
+        "getUnixInfo" => describe_user,
+    }
     // There is no archive of shared class data, and none is being written.
     "jdk/internal/misc/CDS" {
         "isDumpingClassList0" => |_: &mut Thread| false,
@@ -87,6 +90,18 @@ pub(super) fn vm_arguments(t: &mut Thread) -> Result<Obj> {
 pub(super) fn host_figure(t: &mut Thread, figure: Figure) -> Result<i64> {
     let reply = t.blocked(|| platform().ask(&Request::Figure(figure))).and_then(Reply::number);
     reply.map(|number| number as i64).map_err(|errno| t.throw(throws::INTERNAL_ERROR, errno))
+}
+
+fn describe_user(t: &mut Thread, this: Obj) -> Result<()> {
+    let (user, group) = (host_figure(t, Figure::User)?, host_figure(t, Figure::Group)?);
+    let name = vm().config.platform_properties.iter().find(|(property, _)| property == "user.name");
+    let name = name.map(|(_, name)| t.new_string(name)).transpose()?;
+    let groups = t.new_primitive_array(&[group])?;
+    this.set(t, "uid", user);
+    this.set(t, "gid", group);
+    this.set(t, "username", name);
+    this.set(t, "groups", Some(groups));
+    Ok(())
 }
 
 fn time_zone(t: &mut Thread) -> Result<Option<Obj>> {

@@ -48,15 +48,24 @@ impl Thread {
             let preferred = (self.tlab_size.get() * 2).clamp(*BUFFER_SIZES.start(), *BUFFER_SIZES.end());
             if let Some(buffer) = heap.allocate_buffer(size, preferred.max(size)) {
                 self.tlab_size.set(preferred);
-                self.tlab_top.set(buffer.start);
-                self.tlab_end.set(buffer.end);
+                self.replace_buffer(buffer);
                 return self.bump(size);
             }
             if !last_resort {
                 return None;
             }
         }
-        heap.allocate_large(size, has_references)
+        heap.allocate_large(size, has_references).inspect(|_| self.taken_bytes.set(self.taken_bytes.get() + size))
+    }
+
+    pub fn replace_buffer(&self, buffer: core::ops::Range<usize>) {
+        self.taken_bytes.set(self.allocated_bytes() + buffer.len());
+        self.tlab_top.set(buffer.start);
+        self.tlab_end.set(buffer.end);
+    }
+
+    pub fn allocated_bytes(&self) -> usize {
+        self.taken_bytes.get() - (self.tlab_end.get() - self.tlab_top.get())
     }
 
     /// Initializes the class and allocates an instance, as `new` does. No constructor runs.

@@ -126,7 +126,7 @@ impl StopState {
         self.native.is_completed()
     }
 
-    pub(super) fn native(&self) -> NativeThread {
+    pub fn native(&self) -> NativeThread {
         *self.native.get().expect("a thread that runs has started")
     }
 }

@@ -171,7 +171,10 @@ fn thread_main(start: usize, stack: Range<usize>) {
         thread.as_ref().stop.start();
         let t = thread.as_mut();
         t.stack = stack;
+        t.initial_cpu_time = platform().cpu_time(Some(t.stop.native()));
         body(t);
+        t.replace_buffer(0..0);
+        vm().statistics.lock().allocated_by_ended_threads += t.taken_bytes.take();
         t.stop.leave();
         let _no_requester = vm().safepoints.exclude_requesters();
         vm().threads.unregister(thread);

@@ -19,7 +19,7 @@ use crate::{
     safepoint::{Stop, StopState},
     stack::Anchor,
 };
-use core::{cell::Cell, marker::PhantomPinned, mem::offset_of, ops::Range};
+use core::{cell::Cell, marker::PhantomPinned, mem::offset_of, ops::Range, time::Duration};
 use hotplate_heap::Oop;
 
 /// Generated code probes this far below its frame, which leaves that much for the Rust code that it calls.
@@ -47,6 +47,10 @@ pub struct Thread {
     pub last_stop: Cell<Option<Stop>>,
     pub stack: Range<usize>,
     pub tlab_size: Cell<usize>,
+    /// The bytes that it has taken from the heap, with what is left of its buffer.
+    pub taken_bytes: Cell<usize>,
+    /// The platform's count when it began.
+    pub initial_cpu_time: Duration,
     pub handles: HandleArea,
     pub alloc_events: AllocEvents,
     pub signal: &'static Signal,
@@ -82,6 +86,8 @@ impl Thread {
             last_stop: Cell::new(None),
             stack: 0..0,
             tlab_size: Cell::new(0),
+            taken_bytes: Cell::new(0),
+            initial_cpu_time: Duration::ZERO,
             handles: HandleArea::default(),
             alloc_events: AllocEvents::default(),
             signal,

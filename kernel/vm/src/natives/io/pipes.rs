@@ -1,13 +1,14 @@
 //! `Pipe` and `WatchService`, which the host provides, and interrupting a thread that waits in a channel.
 
 use super::{HostResult, OrThrow, ask, close, fd_of, open, paths::CString};
-use crate::prelude::*;
+use crate::{natives::system::host_figure, prelude::*};
 use hotplate_platform::sync::Mutex;
-use hotplate_protocol::{Fd, Reply, Request, open as flags};
+use hotplate_protocol::{Fd, Figure, Reply, Request, open as flags};
 
 natives! {
     "sun/nio/ch/IOUtil" {
         "makePipe" => make_pipe,
+        "fdLimit" => |t: &mut Thread| host_figure(t, Figure::MaxOpenFiles).map(|limit| limit.min(i32::MAX.into()) as i32),
         "configureBlocking" => |t: &mut Thread, file: Obj, blocking| {
             ask(t, Request::SetBlocking { fd: fd_of(t, file), blocking }).map(drop).or_io_exception(t)
         },

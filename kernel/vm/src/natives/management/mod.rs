@@ -1,9 +1,11 @@
 //! The beans of `java.lang.management`. A feature that the VM lacks is reported as unsupported, or as -1 where the
 //! bean's specification says so.
 
+pub mod dump;
 pub mod memory;
 pub mod runtime;
 pub mod threads;
+pub mod usage;
 
 use crate::{prelude::*, statistics::Statistics};
 

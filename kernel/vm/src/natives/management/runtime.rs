@@ -28,10 +28,10 @@ natives! {
         "getVerboseGC" => |_: &mut Thread| log::is_on(LogTag::Gc),
     }
     "sun/management/ClassLoadingImpl" {
-        "setVerboseClass" => |t: &mut Thread, on| keep_log(t, LogTag::Class, on),
+        "setVerboseClass" => |_: &mut Thread, on| log::turn(LogTag::Class, on),
     }
     "sun/management/MemoryImpl" {
-        "setVerboseGC" => |t: &mut Thread, _: Obj, on| keep_log(t, LogTag::Gc, on),
+        "setVerboseGC" => |_: &mut Thread, _: Obj, on| log::turn(LogTag::Gc, on),
     }
     "jdk/internal/platform/CgroupMetrics" {
         "isUseContainerSupport" => |_: &mut Thread| false,
@@ -46,10 +46,10 @@ natives! {
         "getFreeSwapSpaceSize0" => |_: &mut Thread| 0_i64,
         "getOpenFileDescriptorCount0" => |t: &mut Thread| host_figure(t, Figure::OpenFiles),
         "getMaxFileDescriptorCount0" => |t: &mut Thread| host_figure(t, Figure::MaxOpenFiles),
-        // The scheduler keeps no account of CPU time.
-        "getProcessCpuTime0" => |_: &mut Thread| -1_i64,
-        "getProcessCpuLoad0" => |_: &mut Thread| -1.0_f64,
-        "getCpuLoad0" => |_: &mut Thread| -1.0_f64,
+        "getProcessCpuTime0" => |_: &mut Thread| platform().cpu_time(None).as_nanos() as i64,
+        // The VM is all that runs on its machine.
+        "getProcessCpuLoad0" => cpu_load,
+        "getCpuLoad0" => cpu_load,
     }
     "com/sun/management/internal/HotSpotDiagnostic" {
         "dumpHeap0" => |t: &mut Thread| unsupported(t, "heap dumps"),
@@ -58,6 +58,9 @@ natives! {
     "com/sun/management/internal/Flag" {
         "initialize" => nothing_to_do,
         "getInternalFlagCount" => |_: &mut Thread| Flags::NAMES.len() as i32,
+        "getAllFlagNames" => |t: &mut Thread| {
+            t.new_object_array(vm().universe.known().string, Flags::NAMES, |t, name| t.new_string(name))
+        },
         "getFlags" => describe_flags,
     }
 }
@@ -67,8 +70,10 @@ const INTERFACE_VERSION: &str = "3.0";
 
 fn declare_support(t: &mut Thread) -> Result<()> {
     let class = t.boot_class("sun/management/VMManagementImpl")?;
-    for feature in ["compTimeMonitoringSupport", "objectMonitorUsageSupport", "synchronizerUsageSupport"] {
-        class.set_static(t, feature, true);
+    let features = "compTimeMonitoring objectMonitorUsage synchronizerUsage currentThreadCpuTime otherThreadCpuTime \
+                    threadAllocatedMemory";
+    for feature in features.split(' ') {
+        class.set_static(t, &format!("{feature}Support"), true);
     }
     Ok(())
 }
@@ -77,16 +82,20 @@ fn uptime() -> Duration {
     platform().monotonic_time() - vm().started
 }
 
+/// Since it was last asked for.
+fn cpu_load(_: &mut Thread) -> f64 {
+    let now = (uptime(), platform().cpu_time(None));
+    let then = statistic(|all| core::mem::replace(&mut all.last_load_sample, now));
+    let available = now.0.saturating_sub(then.0).max(Duration::from_nanos(1)) * platform().cpu_count() as u32;
+    now.1.saturating_sub(then.1).div_duration_f64(available).min(1.0)
+}
+
 fn loaded_classes() -> i64 {
     vm().classes.all.lock().iter().filter(|class| !class.is_array()).count() as i64
 }
 
 fn unloaded_classes() -> i64 {
-    statistic(|all| all.unloaded_classes as i64)
-}
-
-fn keep_log(t: &mut Thread, tag: LogTag, on: bool) -> Result<()> {
-    if on == log::is_on(tag) { Ok(()) } else { unsupported(t, "changing -Xlog while it runs") }
+    vm().classes.metaspace.unloaded_classes.load(Relaxed) as i64
 }
 
 fn flag_value(flags: &Flags, name: &str) -> Option<String> {

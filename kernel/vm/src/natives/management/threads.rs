@@ -36,8 +36,8 @@ fn count_daemons(t: &mut Thread) -> i32 {
 }
 
 /// What a stopped thread is waiting for.
-struct Awaited {
-    lock: Option<Obj>,
+pub(super) struct Awaited {
+    pub lock: Option<Obj>,
     owner: Option<Obj>,
 }
 
@@ -61,27 +61,27 @@ fn owner_of(t: &Thread, synchronizer: Obj) -> Option<Obj> {
     synchronizer.object(t, "exclusiveOwnerThread")
 }
 
-struct Snapshot {
-    thread: Obj,
-    status: i32,
-    awaited: Awaited,
+pub(super) struct Snapshot {
+    pub thread: Obj,
+    pub status: i32,
+    pub awaited: Awaited,
     times_blocked: u64,
     times_waited: u64,
-    frames: Vec<JavaFrame>,
+    pub frames: Vec<JavaFrame>,
     /// Each with the depth of the frame that locked it.
-    monitors: Vec<(Obj, usize)>,
+    pub monitors: Vec<(Obj, usize)>,
     synchronizers: Vec<Obj>,
 }
 
 #[derive(Clone, Copy)]
-struct Detail {
-    max_depth: i32,
-    monitors: bool,
-    synchronizers: bool,
+pub(super) struct Detail {
+    pub max_depth: i32,
+    pub monitors: bool,
+    pub synchronizers: bool,
 }
 
 /// One for each id, or else for each live thread.
-fn take_snapshots(t: &mut Thread, ids: Option<Obj>, detail: Detail) -> Result<Vec<Option<Snapshot>>> {
+pub(super) fn take_snapshots(t: &mut Thread, ids: Option<Obj>, detail: Detail) -> Result<Vec<Option<Snapshot>>> {
     let ownable = t.boot_class(OWNABLE)?;
     // A negative depth is no limit.
     let max_depth = detail.max_depth as usize;
@@ -99,7 +99,9 @@ fn take_snapshots(t: &mut Thread, ids: Option<Obj>, detail: Detail) -> Result<Ve
                 awaited,
                 times_blocked: other.waits.times_blocked,
                 times_waited: other.waits.times_waited,
-                frames: exception::capture(other.java_frames().take(max_depth)),
+                frames: exception::capture(
+                    other.java_frames().take(max_depth).inspect(|frame| t.hold_class(frame.method.holder)),
+                ),
                 monitors,
                 synchronizers: synchronizers.iter().copied().filter(is_owned).collect(),
             }
@@ -151,9 +153,15 @@ fn fill_in_threads(t: &mut Thread, ids: Obj, max_depth: i32, result: Obj) -> Res
     Ok(())
 }
 
-/// The threads on a cycle of waits for locks, or null.
+/// Null if there is none.
 fn deadlocked_threads(t: &mut Thread, with_synchronizers: bool) -> Result<Option<Obj>> {
     let snapshots = take_snapshots(t, None, Detail { max_depth: 0, monitors: false, synchronizers: false })?;
+    let (threads, class) = (deadlocks(t, &snapshots, with_synchronizers), t.boot_class("java/lang/Thread")?);
+    (!threads.is_empty()).then(|| t.new_object_array(class, threads, |_, (thread, _)| Ok(thread))).transpose()
+}
+
+/// The threads on a cycle of waits for locks, each with the owner that it waits for.
+pub(super) fn deadlocks(t: &Thread, snapshots: &[Option<Snapshot>], with_synchronizers: bool) -> Vec<(Obj, Obj)> {
     let awaits_lock = |status: i32| match status {
         _ if status == Status::Parked as i32 || status == Status::TimedParked as i32 => with_synchronizers,
         _ => status == Status::Blocked as i32,
@@ -165,7 +173,5 @@ fn deadlocked_threads(t: &mut Thread, with_synchronizers: bool) -> Result<Option
     let is_on_cycle = |&&(waiter, owner): &&(Obj, Obj)| {
         core::iter::successors(Some(owner), owner_awaited_by).take(waits.len()).any(|thread| thread.is(t, waiter))
     };
-    let threads: Vec<Obj> = waits.iter().filter(is_on_cycle).map(|&(waiter, _)| waiter).collect();
-    let class = t.boot_class("java/lang/Thread")?;
-    (!threads.is_empty()).then(|| t.new_object_array(class, threads, |_, thread| Ok(thread))).transpose()
+    waits.iter().filter(is_on_cycle).copied().collect()
 }
