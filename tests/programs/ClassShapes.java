@@ -52,6 +52,8 @@ public class ClassShapes {
                 component.getAnnotation(Mark.class)));
         }
         System.out.println(List.of(Square.class.getDeclaredConstructors()[0].getParameters()));
+        java.lang.reflect.Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (self, method, arguments) -> null);
+        System.out.println("every package is defined: " + !Arrays.asList(Package.getPackages()).contains(null));
         System.out.println(String.class.getPackage() + " " + String.class.getResource("String.class"));
     }
 }

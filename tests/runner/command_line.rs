@@ -15,6 +15,8 @@ use crate::{
 const CASES: &[(&str, i32, &str)] = &[
     ("hello", 0, "@T/../examples/Hello.java"),
     ("jar", 7, "-jar exit.jar exit 7"),
+    ("module", 0, "-Xms64m -m jdk.jartool --version"),
+    ("missing_module", 1, "-m absent"),
     ("status_wraps", 255, "-cp @C Exit exit -1"),
     ("halt", 42, "-cp @C Exit halt 42"),
     ("exit_from_another_thread", 2, "-cp @C Exit thread 2"),

@@ -3,6 +3,7 @@
 use std::{env, path::Path, process::Command, sync::LazyLock};
 
 use anyhow::{Result, ensure};
+use hotplate_harness::{Kind, Test};
 use libtest_mimic::Trial;
 
 use crate::{
@@ -20,6 +21,9 @@ pub fn trials() -> Result<Vec<Trial>> {
             for (mode, option) in MODES {
                 trials.push(trial(&format!("{}::{mode}", vm.name()), &[vm.options(), &[option]].concat(), &program));
             }
+        }
+        if Test::read(&program, Kind::Program)?.header.is_unlike_java {
+            continue;
         }
         let bless = env::var_os("BLESS").map(|_| "--bless");
         trials.push(trial(Vm::Java.name(), &Vec::from_iter(["--on-java"].into_iter().chain(bless)), &program));

@@ -16,10 +16,11 @@ use crate::{run::Vm, trial, workspace};
 /// A name, the fixture's argument, each signal with the line that answers it, and the status.
 type Case = (&'static str, &'static str, &'static [(&'static str, &'static str)], i32);
 
-const CASES: [Case; 4] = [
+const CASES: [Case; 5] = [
     ("interrupt", "ends", &[("INT", "hook")], 130),
     ("terminate", "ends", &[("TERM", "hook")], 143),
     ("hang_up", "ends", &[("HUP", "hook")], 129),
+    ("thread_dump", "ends", &[("QUIT", "\tat Hooked.main(Hooked.java:21)"), ("TERM", "hook")], 143),
     ("own_handler", "handles", &[("INT", "SIGINT"), ("INT", "SIGINT"), ("TERM", "hook")], 143),
 ];
 /// `java` would wait for the hook for ever.
@@ -42,8 +43,9 @@ fn check(vm: Vm, (_, argument, exchanges, status): Case, folder: &Path) -> Resul
         command.arg("-cp").arg(workspace::classes()?).args(["Hooked", argument]).stdout(Stdio::piped()).spawn()?;
     let mut lines = BufReader::new(child.stdout.take().context("no output")?).lines();
     let mut expect = |expected: &str| {
-        let line = lines.next().transpose()?.unwrap_or_default();
-        ensure!(line == expected, "read `{line}`, expected `{expected}`");
+        // A thread dump has many lines besides.
+        let is_found = lines.by_ref().map_while(Result::ok).any(|line| line == expected);
+        ensure!(is_found || expected.is_empty(), "the output has ended without `{expected}`");
         Ok(())
     };
     expect("ready")?;

@@ -1,4 +1,4 @@
-// machine: --smp 8
+// options: --smp 8
 
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,4 @@
-// options: -Xmx32m
-// machine: --mem 160m
+// options: -Xmx32m --mem 160m
 // unlike java: it would fill the host
 
 import java.lang.reflect.Field;

@@ -90,5 +90,6 @@ public class PlatformModules {
         logging();
         beans();
         headless();
+        System.out.println(new com.sun.security.auth.module.UnixSystem().getUsername().equals(System.getProperty("user.name")));
     }
 }

@@ -21,6 +21,7 @@ public class Missing {
 
     @SuppressWarnings({"deprecation", "removal"})
     public static void main(String[] args) {
+        java.security.Security.setProperty("networkaddress.cache.negative.ttl", "0");
         attempt("socket", () -> new Socket("localhost", 9));
         attempt("server socket", () -> new ServerSocket(0));
         attempt("datagram socket", DatagramSocket::new);

@@ -104,9 +104,26 @@ public class Management {
         show("depth", THREADS.getThreadInfo(first.getId(), 1).getStackTrace().length, THREADS.getThreadInfo(1 << 30));
     }
 
+    static void usage() {
+        var threads = (com.sun.management.ThreadMXBean) THREADS;
+        long id = Thread.currentThread().getId();
+        long bytes = threads.getCurrentThreadAllocatedBytes();
+        kept = new byte[1000];
+        System.gc();
+        kept = new byte[3 << 20];
+        show("allocated", (threads.getThreadAllocatedBytes(id) - bytes) / (1 << 20), threads.getThreadAllocatedBytes(1 << 30));
+        long time = threads.getCurrentThreadCpuTime();
+        while (threads.getThreadCpuTime(id) == time) {}
+        var system = (com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+        show("cpu time", time > 0, threads.getThreadCpuTime(1 << 30), system.getProcessCpuTime() > time / 2);
+        threads.setThreadCpuTimeEnabled(false);
+        show("turned off", threads.getCurrentThreadCpuTime());
+    }
+
     public static void main(String[] args) throws InterruptedException {
         runtime();
         memory();
         threads();
+        usage();
     }
 }

@@ -105,7 +105,8 @@ public class Channels {
         }
         try (FileChannel file = FileChannel.open(path, READ, WRITE)) {
             MappedByteBuffer mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, 1 << 20);
-            mapped.putLong(900_000, 42).force();
+            mapped.putLong(900_000, 42);
+            mapped.force();
             ByteBuffer bytes = ByteBuffer.allocate(8);
             file.read(bytes, 900_000);
             show("mapped", mapped.get(7), file.size(), bytes.getLong(0));
