@@ -1,6 +1,6 @@
 /**
- * Stops a thread that never calls anything. Its loop loads from the polling page; reading its stack takes that page
- * away, so the load faults.
+ * Stops a thread that never calls anything. Its loop loads from a polling page; reading its stack arms the poll,
+ * so the load faults.
  *
  * <p>Run with: ./qemu-run.sh -Xlog:safepoint,jit examples/Safepoint.java
  */

@@ -6,8 +6,10 @@
 mod command_line;
 mod harness;
 mod locks;
+mod mechanisms;
 mod programs;
 mod qemu;
+mod reports;
 mod run;
 mod signals;
 mod workspace;
@@ -29,6 +31,8 @@ fn main() -> anyhow::Result<()> {
         signals::trials(),
         locks::trials(),
         qemu::trials(),
+        mechanisms::trials(),
+        reports::trials(),
     ]
     .into_iter()
     .flatten()

@@ -1,7 +1,6 @@
 //! QEMU as a witness: its interrupt log and its view of the page tables, while compiled Java runs.
 
 use std::{
-    collections::BTreeSet,
     env,
     fs::{self, File},
     io::{BufRead, BufReader, Lines, Read, Write},
@@ -13,20 +12,22 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use hotplate_harness::Log;
-use hotplate_platform::layout::{CODE, PAGE, POLLING_PAGE};
+use hotplate_platform::layout::{ARMED_PAGE, CODE, CPU_POLLING_PAGE, PAGE, POLLING_PAGE};
+use hotplate_protocol::SafepointPoll;
 use libtest_mimic::Trial;
 
-use crate::{run::Vm, trial, workspace};
+use crate::{mechanisms, run::Vm, trial, workspace};
 
 const STOPS: usize = 20;
 const CPUS: usize = 2;
-const COMPILED_POLL: &str = "[safepoint] thread \"spinner\" faulted at 0x* in Spinner.spin (compiled, loop poll)";
+const COMPILED_POLL: &str = "[safepoint] thread \"spinner\" * 0x* in Spinner.spin (compiled, loop poll)";
 
 pub fn trials() -> Vec<Trial> {
-    vec![
-        trial("qemu::each_stop_is_one_page_fault".into(), each_stop_is_one_page_fault),
-        trial("qemu::no_frame_is_writable_and_executable".into(), no_frame_is_writable_and_executable),
-    ]
+    let logs = SafepointPoll::ALL.map(|mechanism| {
+        trial(format!("qemu::interrupt_log::{}", mechanism.name()), move |folder| interrupt_log(mechanism, folder))
+    });
+    let tables = trial("qemu::no_frame_is_writable_and_executable".into(), no_frame_is_writable_and_executable);
+    logs.into_iter().chain([tables]).collect()
 }
 
 /// `fixtures/Spinner.java`, running. Dropping it closes its input, which ends it.
@@ -37,11 +38,11 @@ struct Spinner {
 }
 
 impl Spinner {
-    fn start(qemu_arguments: &str, folder: &Path) -> Result<Self> {
+    fn start(mechanism: SafepointPoll, qemu_arguments: &str, folder: &Path) -> Result<Self> {
         let errors = folder.join("stderr");
         let mut command = Vm::TwoCpus.command(folder)?;
         command.args(["--accel", "tcg", "--qemu", qemu_arguments, "-XX:-BackgroundCompilation", "-Xlog:safepoint"]);
-        command.args(["-XX:SafepointPoll=global-page", "-cp"]).arg(workspace::classes()?).arg("Spinner");
+        command.args([&mechanisms::option(mechanism), "-cp"]).arg(workspace::classes()?).args(["Spinner", "bystander"]);
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&errors)?).spawn()?;
         let output = BufReader::new(process.stdout.take().context("no pipe")?).lines();
@@ -79,26 +80,39 @@ fn hexadecimal_after(marker: &str, line: &str) -> Option<usize> {
     usize::from_str_radix(digits, 16).ok()
 }
 
-fn each_stop_is_one_page_fault(folder: &Path) -> Result<()> {
-    let mut spinner = Spinner::start("-d int -D interrupts", folder)?;
+/// Each stop is one fault on the mechanism's own page, or none at all, and a handshake leaves the bystander alone.
+fn interrupt_log(mechanism: SafepointPoll, folder: &Path) -> Result<()> {
+    let (page, manner) = match mechanism {
+        SafepointPoll::GlobalPage => (Some(POLLING_PAGE), "faulted"),
+        SafepointPoll::ThreadPage => (Some(ARMED_PAGE), "faulted"),
+        SafepointPoll::CpuPage => (Some(CPU_POLLING_PAGE), "faulted"),
+        SafepointPoll::Branch => (None, "branched"),
+        SafepointPoll::Interrupt => (None, "was interrupted"),
+    };
+    let mut spinner = Spinner::start(mechanism, "-d int -D interrupts", folder)?;
     (0..STOPS).try_for_each(|_| spinner.stop_once())?;
     let log = spinner.finish()?;
 
-    // The VM may have stopped the thread for reasons of its own too, but never twice for one safepoint.
-    let stops = log.matching(COMPILED_POLL).count();
-    let safepoints = log.matching("[safepoint] ").count() - log.matching("[safepoint] thread \"").count();
-    ensure!((STOPS..=safepoints).contains(&stops), "{stops} stops in {safepoints} safepoints, {STOPS} asked for");
+    // The VM may have stopped the threads for reasons of its own too, but not this often.
+    let stops = log.matching(COMPILED_POLL).filter(|line| line.contains(manner)).count();
+    ensure!(stops >= STOPS, "the spinner {manner} {stops} times in compiled code, and was stopped {STOPS} times");
+    let bystanders = log.matching("[safepoint] thread \"bystander\"").count();
+    ensure!(
+        (bystanders >= STOPS) == (mechanism == SafepointPoll::GlobalPage),
+        "the bystander stopped {bystanders} times"
+    );
 
-    let polls: BTreeSet<_> = log.matching(COMPILED_POLL).filter_map(|line| hexadecimal_after(" at 0x", line)).collect();
-    ensure!(polls.iter().all(|poll| CODE.contains(poll)), "the polls {polls:x?} are not all in generated code");
+    let logged = log.matching("[safepoint] thread * faulted at 0x");
+    let mut expected: Vec<_> = logged.map(|line| (hexadecimal_after(" at 0x", line), page)).collect();
     let interrupts = fs::read_to_string(folder.join("interrupts"))?;
-    let faults = interrupts.lines().filter(|line| {
-        line.contains(" v=0e ")
-            && hexadecimal_after(" CR2=", line) == Some(POLLING_PAGE)
-            && hexadecimal_after(" pc=", line).is_some_and(|pc| polls.contains(&pc))
-    });
-    let faults = faults.count();
-    ensure!(faults == stops, "QEMU saw {faults} faults on the polling page for {stops} stops");
+    let faults = interrupts.lines().filter(|line| line.contains(" v=0e "));
+    let mut seen: Vec<_> =
+        faults.map(|line| (hexadecimal_after(" pc=", line), hexadecimal_after(" CR2=", line))).collect();
+    ensure!(!seen.is_empty(), "QEMU has not even logged the faults that make stacks grow");
+    seen.retain(|(_, address)| [POLLING_PAGE, ARMED_PAGE, CPU_POLLING_PAGE].map(Some).contains(address));
+    seen.sort();
+    expected.sort();
+    ensure!(seen == expected, "QEMU saw the faults {seen:x?}, and the log has {expected:x?}");
     Ok(())
 }
 
@@ -166,7 +180,8 @@ fn parse_mappings(listing: &str) -> Vec<Mapping> {
 fn no_frame_is_writable_and_executable(folder: &Path) -> Result<()> {
     // A socket's path must be short.
     let socket = env::temp_dir().join(format!("hotplate-monitor-{}", process::id()));
-    let mut spinner = Spinner::start(&format!("-monitor unix:{},server=on,wait=off", socket.display()), folder)?;
+    let monitor_option = format!("-monitor unix:{},server=on,wait=off", socket.display());
+    let mut spinner = Spinner::start(SafepointPoll::CpuPage, &monitor_option, folder)?;
     spinner.stop_once()?;
 
     let mut monitor = Monitor::connect(&socket)?;

@@ -104,7 +104,12 @@ impl Wanted<'_> {
             stack_size: 1 << 20,
             log: Vec::new(),
             record: Default::default(),
-            flags: Flags { guaranteed_safepoint_interval: 0, ..user.flags.clone() },
+            flags: Flags {
+                safepoint_timeout: false,
+                safepoint_timeout_delay: 0,
+                guaranteed_safepoint_interval: 0,
+                ..user.flags.clone()
+            },
             properties,
             platform_properties,
             ..user.clone()

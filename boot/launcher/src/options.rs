@@ -271,6 +271,9 @@ impl Options {
             _ => self.read_alone(option)?,
         }
         self.spellings.push(Spelling(words));
+        if name == "--hosted" && self.spellings.iter().all(|spelling| spelling.name() != "-XX:SafepointPoll") {
+            self.config.flags.safepoint_poll = SafepointPoll::HOSTED_DEFAULT;
+        }
         Ok(())
     }
 
@@ -421,6 +424,13 @@ mod tests {
         assert!(!flags.background_compilation && !flags.inline);
         assert_eq!(options.modules.properties().collect::<Vec<_>>(), [("jdk.module.path".into(), "lib".into())]);
         assert_eq!(target, Target::Module("app/a.Main".into()));
+    }
+
+    #[test]
+    fn each_machine_has_its_default_poll() {
+        let poll = |line| parsed(line).unwrap().0.config.flags.safepoint_poll.name();
+        let lines = ["A", "--hosted A", "--hosted -XX:SafepointPoll=branch A", "-XX:SafepointPoll=branch --hosted A"];
+        assert_eq!(lines.map(poll), ["cpu-page", "thread-page", "branch", "branch"]);
     }
 
     #[test]

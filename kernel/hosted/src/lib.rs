@@ -156,6 +156,10 @@ impl Platform for Linux {
         threads::wake(word, 1);
     }
 
+    fn sleep_urgently(&self, time: Duration) {
+        std::thread::sleep(time);
+    }
+
     fn current_thread(&self) -> NativeThread {
         // SAFETY: this is the platform, and asking for the ID has no effect.
         unsafe { NativeThread::new(libc::gettid() as usize) }

@@ -134,6 +134,10 @@ impl Platform for Metal {
         stopping::wake_urgently(word);
     }
 
+    fn sleep_urgently(&self, time: Duration) {
+        stopping::sleep_urgently(Instant::after(time));
+    }
+
     fn current_thread(&self) -> NativeThread {
         // SAFETY: this is the platform.
         unsafe { NativeThread::new(core::ptr::from_ref(stopping::current()) as usize) }

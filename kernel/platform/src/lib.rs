@@ -212,6 +212,8 @@ pub trait Platform: Host {
     fn wake(&self, word: &AtomicU32, count: u32);
     /// Wakes one, and lets it run before the threads that wait for a CPU, where the platform has a say in that.
     fn wake_urgently(&self, word: &AtomicU32);
+    /// Sleeps, and then runs before the threads that wait for a CPU, likewise.
+    fn sleep_urgently(&self, time: Duration);
     fn yield_now(&self);
 
     fn current_thread(&self) -> NativeThread;

@@ -66,7 +66,8 @@ flags! {
     /// Off, as it is in effect for HotSpot's serial collector.
     UseGCOverheadLimit => use_gc_overhead_limit: bool = false;
     MaxJavaStackTraceDepth => max_java_stack_trace_depth: u64 = 1024, in 0..=INT_MAX;
-    SafepointPoll => safepoint_poll: SafepointPoll = SafepointPoll::ThreadPage;
+    /// With `--hosted` the default is [`SafepointPoll::HOSTED_DEFAULT`].
+    SafepointPoll => safepoint_poll: SafepointPoll = SafepointPoll::CpuPage;
     SafepointTimeout => safepoint_timeout: bool = false;
     /// In milliseconds.
     SafepointTimeoutDelay => safepoint_timeout_delay: u64 = 10000, in 0..=INT_MAX;

@@ -15,6 +15,8 @@ pub enum SafepointPoll {
 impl SafepointPoll {
     pub const ALL: [Self; 5] = [Self::GlobalPage, Self::ThreadPage, Self::CpuPage, Self::Branch, Self::Interrupt];
 
+    pub const HOSTED_DEFAULT: Self = Self::ThreadPage;
+
     pub const fn name(self) -> &'static str {
         match self {
             Self::GlobalPage => "global-page",

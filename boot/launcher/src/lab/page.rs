@@ -91,3 +91,30 @@ fn figures(Table { caption, header, rows, figures }: &Table) -> Markup {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lab::{
+        run::{Measurement, Purpose, Run, Subject},
+        settings::{Machine, Workload},
+    };
+    use crate::{
+        options::{Options, Target},
+        recording::trace::TimeToSafepoint,
+    };
+
+    #[test]
+    fn names_stay_text() {
+        let (options, name) = (Options::default(), "<b>|\"é\n");
+        let subject = Subject::new(&options, Some(Target::Named(name.into()))).unwrap();
+        let stop = TimeToSafepoint { last_thread: name.into(), last_place: name.into(), ..Default::default() };
+        let run =
+            Run { machine: Machine::Metal, cpus: 1, mechanism: options.lab.mechanisms[0], purpose: Purpose::Stops };
+        let measurement = Measurement { run, workload: Workload::PROGRAM, time: 1.0, stops: vec![stop] };
+        let results = Results::summarize(&options, &subject, &[measurement]);
+        let (page, table) = (render(&results), table::markdown(&results));
+        assert!(page.matches("&lt;b&gt;|&quot;é").count() == 4 && !page.contains("<b>"), "{page}");
+        assert_eq!(table.matches(r#"\<b\>\|"é\\u{a}"#).count(), 2, "{table}");
+    }
+}

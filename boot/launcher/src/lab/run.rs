@@ -21,8 +21,9 @@ use std::{
 use tempfile::TempDir;
 
 const WORKLOADS: &str = include_str!("Workloads.java");
-/// The workloads are then compiled before they are timed, and a VM that hangs does not hang the lab.
-const WORKLOAD_OPTIONS: [&str; 3] = ["-XX:-BackgroundCompilation", "-Xmx128m", "--timeout=120"];
+/// The workloads are then compiled before they are timed, and a VM that hangs does not hang the lab. A boot image for
+/// each combination would cost more than it saves.
+const WORKLOAD_OPTIONS: [&str; 4] = ["-XX:-BackgroundCompilation", "-Xshare:off", "-Xmx128m", "--timeout=120"];
 
 /// What every run runs.
 pub struct Subject {
@@ -86,7 +87,7 @@ pub struct Measurement {
 impl fmt::Display for Run {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let purpose = if self.purpose == Purpose::Stops { "time to safepoint" } else { "unarmed polls" };
-        write!(out, "{}, {} CPUs, {}: {purpose}", self.machine.name(), self.cpus, self.mechanism.name())
+        write!(out, "{}, --smp {}, {}: {purpose}", self.machine.name(), self.cpus, self.mechanism.name())
     }
 }
 

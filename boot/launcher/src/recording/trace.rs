@@ -48,7 +48,7 @@ enum Kind {
 }
 
 /// The arguments of a safepoint that has found threads running. The phases are those of the last one to park.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct TimeToSafepoint {
     pub running_threads: usize,
     pub last_thread: String,

@@ -35,6 +35,7 @@ pub struct Thread {
     deadline: AtomicU64,
     /// See [`stopping`].
     has_cpu: AtomicBool,
+    sleeps_urgently: AtomicBool,
     is_page_armed: AtomicBool,
     is_interrupted: AtomicBool,
     sample_context: AtomicUsize,
@@ -51,6 +52,7 @@ impl Thread {
             timeout_link: RBTreeAtomicLink::new(),
             deadline: AtomicU64::new(0),
             has_cpu: AtomicBool::new(false),
+            sleeps_urgently: AtomicBool::new(false),
             is_page_armed: AtomicBool::new(false),
             is_interrupted: AtomicBool::new(false),
             sample_context: AtomicUsize::new(0),

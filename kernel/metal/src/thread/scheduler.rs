@@ -200,6 +200,9 @@ pub fn tick(interrupted: &Frame) -> bool {
             // SAFETY: a thread with a time-out is among the waiters for its word.
             unsafe { scheduler.waiters_for(thread.word.load(Relaxed)).cursor_mut_from_ptr(thread) }.remove();
             scheduler.make_ready(thread);
+            if thread.sleeps_urgently.load(Relaxed) {
+                scheduler.move_to_front(thread);
+            }
         }
         if let Some(thread) = scheduler.seat().running {
             scheduler.plan_tlb_check(Checks::run);

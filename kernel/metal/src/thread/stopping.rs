@@ -4,7 +4,7 @@ use super::{
     Thread,
     scheduler::{self, Scheduler},
 };
-use crate::{cpu, interrupt::Vector};
+use crate::{clock::Instant, cpu, interrupt::Vector};
 use core::{
     ptr,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
@@ -29,6 +29,13 @@ pub fn wake_urgently(word: &AtomicU32) {
             scheduler.move_to_front(thread);
         }
     });
+}
+
+pub fn sleep_urgently(deadline: Instant) {
+    let thread = current();
+    thread.sleeps_urgently.store(true, Relaxed);
+    scheduler::wait(&AtomicU32::new(0), 0, deadline);
+    thread.sleeps_urgently.store(false, Relaxed);
 }
 
 /// A thread that is on no CPU arms the page of its next one, in the switch.
@@ -67,7 +74,7 @@ impl Scheduler {
         seats.iter().position(|seat| seat.running.is_some_and(|running| ptr::eq(running, thread)))
     }
 
-    fn move_to_front(&mut self, thread: &'static Thread) {
+    pub(super) fn move_to_front(&mut self, thread: &'static Thread) {
         if thread.queue_link.is_linked() && thread.word.load(Relaxed) == 0 {
             // SAFETY: a linked thread that waits for no word is in the ready queue.
             unsafe { self.ready.cursor_mut_from_ptr(thread) }.remove();

@@ -45,6 +45,10 @@ pub fn frames<'a>(thread: &Thread, interrupted: &'a Interrupted) -> impl Iterato
     let live = interrupted.sp.max(thread.stack.start)..thread.stack.end;
     let stack = Stack { interrupted, live, mapped_page: Cell::new(0) };
     let mut next = match generated(interrupted.pc) {
+        // The poll's address is not on the stack yet. An emulator delivers each interrupt that the fault held up here.
+        Some(pc) if pc == vm().stubs.loop_poll.after_fault => {
+            generated(thread.fault_pc.get()).map(|pc| Position { pc, fp: Some(interrupted.fp) })
+        }
         Some(pc) => Some(Position { pc, fp: stack.frameless_return(pc).is_none().then_some(interrupted.fp) }),
         None => stack.linked_from(thread.anchor.get().link() as usize),
     };

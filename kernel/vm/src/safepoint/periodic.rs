@@ -1,7 +1,7 @@
 //! `-XX:GuaranteedSafepointInterval`: empty safepoints at a steady rate, so that any program has some to measure.
 
 use crate::{log::fail, prelude::*, thread};
-use core::{sync::atomic::AtomicU32, time::Duration};
+use core::time::Duration;
 use hotplate_protocol::events::PERIODIC_SAFEPOINT;
 
 const STACK_SIZE: usize = 64 << 10;
@@ -18,7 +18,7 @@ pub fn start_periodic_safepoints() {
 fn keep_stopping(t: &mut Thread) {
     let interval = Duration::from_millis(vm().config.flags.guaranteed_safepoint_interval);
     loop {
-        t.blocked(|| platform().wait(&AtomicU32::new(0), 0, Some(interval)));
+        t.blocked(|| platform().sleep_urgently(interval));
         t.at_safepoint(PERIODIC_SAFEPOINT, |_, _| ());
     }
 }
