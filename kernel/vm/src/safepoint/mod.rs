@@ -93,8 +93,8 @@ impl Safepoints {
         mechanism().arm(asked);
         summary.armed = now();
         let has_arrived = || self.late.load(SeqCst) == 0;
-        let all_have_cpus = asked.iter().fold(true, |so_far, thread| platform().hurry(thread.stop.native()) && so_far);
-        if !(all_have_cpus && self.is_brisk.load(Relaxed) && spin_until(has_arrived)) {
+        let without_cpu = asked.iter().filter(|thread| !platform().hurry(thread.stop.native())).count();
+        if !(without_cpu == 0 && self.is_brisk.load(Relaxed) && spin_until(has_arrived)) {
             self.is_brisk.store(false, SeqCst);
             self.sleep_until_gathered(t, asked, summary);
         }

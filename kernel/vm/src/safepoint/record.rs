@@ -4,7 +4,7 @@ use crate::{prelude::*, stack::JavaFrame};
 use core::{fmt, time::Duration};
 use hotplate_code::CodeAddr;
 use hotplate_platform::{Fault, FaultKind};
-use hotplate_protocol::{SafepointPoll, events::ThreadId};
+use hotplate_protocol::events::ThreadId;
 
 /// The fault or the interrupt that took a thread out of its code.
 #[derive(Clone, Copy)]
@@ -31,7 +31,6 @@ pub struct Poll {
 pub struct Stop {
     /// The [`Summary::number`] of the safepoint or the handshake.
     pub number: u64,
-    pub mechanism: SafepointPoll,
     /// No later than the times that follow, though a thread may meet its poll while others are still being armed.
     pub armed: Duration,
     /// `None` after a branch, and for a thread that blocked in the VM by itself.
@@ -89,15 +88,7 @@ impl Stop {
     pub(super) fn of(thread: &Thread, summary: &Summary) -> Self {
         let (trap, poll, (parked, cpu)) = (thread.stop.trap.take(), thread.stop.poll.take(), thread.stop.parked.get());
         let noticed = trap.map(|trap| trap.time).or(poll.map(|poll| poll.entered)).unwrap_or(parked);
-        Self {
-            number: summary.number,
-            mechanism: vm().config.flags.safepoint_poll,
-            armed: summary.armed.min(noticed),
-            trap,
-            poll,
-            parked,
-            cpu,
-        }
+        Self { number: summary.number, armed: summary.armed.min(noticed), trap, poll, parked, cpu }
     }
 }
 
