@@ -175,7 +175,9 @@ fn console_input(script: Option<&Path>) -> Result<ConsoleInput> {
         return Ok(if std::io::stdin().is_terminal() { ConsoleInput::Terminal } else { ConsoleInput::Pipe });
     };
     let text = hotplate_harness::Test::read_text(path)?;
-    Ok(ConsoleInput::Script { path: path.display().to_string(), text: String::from_utf8_lossy(&text).into_owned() })
+    // A lone CR ends a line too, or a comment would swallow the rest.
+    let text = String::from_utf8_lossy(&text).replace("\r\n", "\n").replace('\r', "\n");
+    Ok(ConsoleInput::Script { path: path.display().to_string(), text })
 }
 
 fn text(argument: OsString) -> String {

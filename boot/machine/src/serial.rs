@@ -29,7 +29,9 @@ pub struct Serial {
 #[derive(Default)]
 struct Received {
     console_is_open: bool,
-    /// What came while it was not: a crash report.
+    /// The console's write in progress. It is passed on whole, so that no program's output lands inside it.
+    unfinished: Vec<u8>,
+    /// What came while it was not open: a crash report.
     log: Vec<u8>,
     /// The console's, which waits until the UART is ready for it.
     input: Option<Box<dyn Read + Send>>,
@@ -68,12 +70,14 @@ impl Serial {
         for part in bytes.split_inclusive(|byte| [OPEN, CLOSE].contains(byte)) {
             let text = part.strip_suffix(&[OPEN]).or(part.strip_suffix(&[CLOSE])).unwrap_or(part);
             if received.console_is_open {
-                // If standard output is closed, there is nowhere to say so.
-                let _ = io::stdout().write_all(text).and_then(|()| io::stdout().flush());
+                received.unfinished.extend(text);
             } else {
                 received.log.extend(text.iter().take(KEPT_LOG - received.log.len()));
             }
             if text.len() < part.len() {
+                let whole = std::mem::take(&mut received.unfinished);
+                // If standard output is closed, there is nowhere to say so.
+                let _ = io::stdout().write_all(&whole).and_then(|()| io::stdout().flush());
                 received.console_is_open = part.ends_with(&[OPEN]);
             }
         }

@@ -70,12 +70,14 @@ pub fn read(buffer: &mut [u8]) -> usize {
 }
 
 /// Returns once the last byte has left the UART.
-pub fn write(mut bytes: &[u8]) {
+pub fn write(text: &[u8]) {
     let back_off = || scheduler::wait(&AtomicU32::new(0), 0, Instant::after(BACK_OFF));
-    while !bytes.is_empty() {
-        match terminal().with(|uart| uart.send_bytes(bytes)) {
-            0 => back_off(),
-            count => bytes = &bytes[count..],
+    for mut bytes in [text, &[OPEN]] {
+        while !bytes.is_empty() {
+            match terminal().with(|uart| uart.send_bytes(bytes)) {
+                0 => back_off(),
+                count => bytes = &bytes[count..],
+            }
         }
     }
     while !terminal().with(|uart| uart.lsr().contains(LSR::TRANSMITTER_EMPTY)) {

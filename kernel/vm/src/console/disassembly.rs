@@ -180,8 +180,8 @@ fn list(out: &mut Report, piece: &Piece) {
         state: CompiledMethod::containing(code.start).map(CompiledMethod::state),
     } => "{kind} {name}, {start}..{end}{}", state.map(|state| format!(", {state}, frame of {frame_size} bytes")).unwrap_or_default());
 
-    // SAFETY: no stub is added to a queue during a safepoint.
     let bytes = |range: Range<CodeAddr>| {
+        // SAFETY: no stub is added to a queue during a safepoint.
         let code = unsafe { blob.code() };
         &code[(range.start - blob.code_begin()) as usize..][..(range.end - range.start) as usize]
     };

@@ -8,10 +8,11 @@ use hotplate_console::{Hex, record};
 use hotplate_heap::{Collection, Report};
 use hotplate_platform::{Mapping, layout::*};
 
-const REGIONS: [(Range<usize>, &str); 8] = [
+const REGIONS: [(Range<usize>, &str); 9] = [
     (NULL_GUARD, "null guard"),
     (POLLING_PAGE..POLLING_PAGE + PAGE, "polling page"),
     (ARMED_PAGE..ARMED_PAGE + PAGE, "armed polling page"),
+    (CPU_POLLING_PAGE..CPU_POLLING_PAGE + PAGE, "this CPU's polling page"),
     (CARD_TABLE, "card table"),
     (CODE, "generated code"),
     (KERNEL_HEAP, "kernel heap"),
