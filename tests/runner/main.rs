@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod command_line;
+mod console;
 mod harness;
 mod locks;
 mod mechanisms;
@@ -27,6 +28,7 @@ fn main() -> anyhow::Result<()> {
     let trials = [
         programs::trials()?,
         command_line::trials(),
+        console::trials(),
         harness::trials(),
         signals::trials(),
         locks::trials(),
