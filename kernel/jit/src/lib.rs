@@ -26,6 +26,7 @@ use passes::*;
 enum When {
     Always,
     WithLoops,
+    WithAllocations,
     /// If the pass before it has changed values or edges.
     AfterChange,
 }
@@ -33,6 +34,8 @@ enum When {
 const PASSES: &[(&str, Pass, When)] = &[
     ("number values", number_values::run, When::Always),
     ("thread jumps", thread_jumps::run, When::Always),
+    ("number values", number_values::run, When::AfterChange),
+    ("scalar replacement", scalar_replacement::run, When::WithAllocations),
     ("number values", number_values::run, When::AfterChange),
     ("hoist", hoist::run, When::WithLoops),
     ("range checks", range_checks::run, When::WithLoops),
@@ -42,6 +45,7 @@ const PASSES: &[(&str, Pass, When)] = &[
     ("dead code", dead_code::run, When::Always),
     ("mark cards", mark_cards::run, When::Always),
     ("implicit checks", implicit_checks::run, When::Always),
+    ("initialize", initialize::run, When::WithAllocations),
     ("pin constants", pin_constants::run, When::WithLoops),
 ];
 
@@ -66,7 +70,14 @@ fn optimize(graph: &mut Graph) -> Cfg {
     verify(graph, &cfg, "the builder");
     let mut changed = Changed::Edges;
     for &(name, pass, when) in PASSES {
-        if when == When::WithLoops && cfg.loops.len() == 0 || when == When::AfterChange && changed == Changed::Nodes {
+        let has_work = match when {
+            When::Always => true,
+            When::WithLoops => cfg.loops.len() > 0,
+            When::WithAllocations => graph.has_allocations,
+            When::AfterChange => changed != Changed::Nodes,
+        };
+        if !has_work {
+            changed = Changed::Nodes;
             continue;
         }
         changed = pass(graph, &cfg);

@@ -1,8 +1,8 @@
 //! What a compilation gives the VM: code, and for each place where it can stop, how to read its frame.
 
-use crate::{Assumption, MethodId, ObjectId, Origins, TrapReason};
+use crate::{Assumption, ClassId, MethodId, ObjectId, Origins, TrapReason};
 use alloc::{boxed::Box, vec::Vec};
-use hotplate_classfile::Bci;
+use hotplate_classfile::{Bci, JavaType};
 use hotplate_code::CodeBuffer;
 
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +43,7 @@ pub struct DebugInfo {
     /// Ascending by offset.
     pub sites: Vec<Site>,
     pub scopes: Vec<Scope>,
+    pub objects: Vec<EliminatedObject>,
     pub origins: Origins,
     /// The methods that were inlined or replaced by intrinsics, whether or not a site is left of them.
     pub built_in: Vec<MethodId>,
@@ -54,6 +55,8 @@ pub struct Site {
     pub offset: u32,
     /// The innermost scope, as an index into [`DebugInfo::scopes`].
     pub scope: u32,
+    /// The first and the end of its [`DebugInfo::objects`].
+    pub objects: [u32; 2],
     pub resume: Resume,
     pub on_exception: OnException,
     /// For a call of [`Stub::UncommonTrap`](crate::Stub::UncommonTrap).
@@ -112,4 +115,45 @@ pub enum Location {
     Frame(i32),
     Bits(u64),
     Object(ObjectId),
+    /// The site's [`EliminatedObject`] with this number. As a monitor it is not locked.
+    Eliminated(u32),
+}
+
+/// An object that the code has not allocated, as it is at one site.
+#[derive(Clone, Debug)]
+pub struct EliminatedObject {
+    pub number: u32,
+    pub recipe: Recipe,
+    /// Those that are not zero, by their offsets.
+    pub fields: Box<[(i32, JavaType, Location)]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Recipe {
+    Instance(ClassId),
+    /// With its length.
+    Array(ClassId, u32),
+    Box(Boxing),
+}
+
+impl Recipe {
+    pub fn class(self) -> ClassId {
+        let (Self::Instance(class) | Self::Array(class, _) | Self::Box(Boxing { class, .. })) = self;
+        class
+    }
+}
+
+/// How `valueOf` makes a box, whose one field follows the header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Boxing {
+    pub class: ClassId,
+    pub ty: JavaType,
+    /// An array with the boxes of `cached` values, from `low` on.
+    pub cache: ObjectId,
+    pub low: i8,
+    pub cached: u16,
+}
+
+impl Boxing {
+    pub(crate) const SIZE: u32 = hotplate_heap::HEADER_SIZE + 8;
 }

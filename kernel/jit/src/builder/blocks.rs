@@ -26,6 +26,12 @@ pub struct Worklist {
     headers: Vec<(Option<classfile::BlockId>, Header)>,
 }
 
+impl Worklist {
+    pub fn is_empty(&self) -> bool {
+        self.edges.is_empty()
+    }
+}
+
 struct Edge {
     rank: u16,
     block: BlockId,

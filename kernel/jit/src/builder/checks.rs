@@ -16,7 +16,7 @@ impl Parser<'_, '_> {
         !self.vm.has_trapped(self.method, self.bci, reason)
     }
 
-    fn trap_exit(&mut self, reason: TrapReason) -> Exit {
+    pub(super) fn trap_exit(&mut self, reason: TrapReason) -> Exit {
         Exit { state: self.state_before(), kind: ExitKind::Trap(reason) }
     }
 

@@ -98,6 +98,7 @@ impl Parser<'_, '_> {
         graph.state_values.extend(values);
         graph.state_values.extend_from_slice(&self.frame.monitors);
         graph.states.push(FrameState {
+            is_object: false,
             method: self.method,
             bci,
             caller: self.context.caller,

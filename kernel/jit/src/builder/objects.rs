@@ -5,15 +5,16 @@ use super::frame::Slot;
 use super::parser::Parser;
 use crate::ir::facts::Facts;
 use crate::ir::{Access, Alias, Cond, Node, Op, Probability, Ty, Value};
-use crate::{Assumption, ClassId, Constant, FieldInfo, ObjectId, Stub};
+use crate::{Assumption, Boxing, ClassId, Constant, FieldInfo, ObjectId, Stub, TrapReason};
 use hotplate_classfile::JavaType;
+use hotplate_heap::HEADER_SIZE;
 
 impl Parser<'_, '_> {
     pub(super) fn new_instance(&mut self, class: ClassId) -> Flow<Value> {
         let info = self.vm.class(class);
         self.resolved(info.is_initialized.then_some(()))?;
         let node = match info.inline_size {
-            Some(size) => Node::new(Op::New { class, size }, Ty::Ref, &[]),
+            Some(size) => Node::new(Op::New { class, size, stored: 0 }, Ty::Ref, &[]),
             None => Node::new(Op::SlowPath(Stub::NewInstance), Ty::Ref, &[self.graph.class_constant(class)]),
         };
         self.allocate(node, Facts::exactly(class))
@@ -50,7 +51,32 @@ impl Parser<'_, '_> {
 
     pub(super) fn allocate(&mut self, node: Node, facts: Facts) -> Flow<Value> {
         let state = self.state_before();
+        self.graph.has_allocations = true;
         Ok(self.append_throwing(Node { facts, ..node }, state)?)
+    }
+
+    /// At a return. If it is a constructor's only one, its object could be allocated as late as here.
+    pub(super) fn end_constructor(&mut self) {
+        if let Some(object) = self.constructed.filter(|_| self.returns.is_empty() && self.worklist.is_empty()) {
+            let exit = self.trap_exit(TrapReason::Unreached);
+            self.append(Node { exit: Some(exit), ..Node::new(Op::Constructed, Ty::Void, &[object]) });
+        }
+    }
+
+    /// `valueOf` of a class that keeps its small values in the array `cache` of this other class, from `low` on.
+    pub(super) fn box_value(&mut self, class: ClassId, holder: &str, low: i8, value: Value) -> Flow<Option<Slot>> {
+        let find = || {
+            let holder = self.vm.loaded_class(class, holder.as_bytes())?;
+            let field = self.vm.field_named(holder, b"cache").filter(|field| field.is_constant)?;
+            let Constant::Object(cache) = self.vm.read_field(self.vm.mirror(holder), field.offset, field.ty) else {
+                return None;
+            };
+            let ty = self.vm.field_named(class, b"value").filter(|field| field.offset == HEADER_SIZE as i32)?.ty;
+            Some(Boxing { class, ty, cache, low, cached: self.vm.array_length(cache).try_into().ok()? })
+        };
+        let Some(boxing) = find() else { return Ok(None) };
+        let object = self.allocate(Node::new(Op::Box(boxing), Ty::Ref, &[value]), Facts::exactly(class))?;
+        Ok(Some(self.slot(object)))
     }
 
     /// Pops the object, if there is one. Returns the field and what holds it.

@@ -72,6 +72,8 @@ pub(super) struct Parser<'b, 'a> {
     pub top_before: usize,
     pub before: Option<StateId>,
 
+    /// The new object, in an inlined constructor.
+    pub constructed: Option<Value>,
     pub returns: Arms,
     /// The exceptions that no handler of this method catches.
     pub throws: Arms,
@@ -120,6 +122,7 @@ impl<'b, 'a> Parser<'b, 'a> {
             bci: Bci(0),
             top_before: top,
             before: None,
+            constructed: None,
             returns: Vec::new(),
             throws: Vec::new(),
         }
@@ -148,6 +151,9 @@ impl<'b, 'a> Parser<'b, 'a> {
 
     pub fn enter(&mut self, arguments: &[Slot]) {
         arguments.iter().fold(0, |index, &argument| self.write(index, argument));
+        if self.info.name == b"<init>" && matches!(self.graph[arguments[0].value].op, Op::New { .. }) {
+            self.constructed = Some(arguments[0].value);
+        }
         if self.info.is_synchronized() {
             let object = if self.info.is_static() { self.mirror(self.info.holder) } else { arguments[0].value };
             self.lock(object, Bci(0));
@@ -182,6 +188,7 @@ impl<'b, 'a> Parser<'b, 'a> {
         if self.graph[result.value].ty == Ty::Int {
             result.value = self.narrow(result.value, classfile::result_type(self.info.descriptor));
         }
+        self.end_constructor();
         self.leave()?;
         match self.context.caller {
             Some(_) => self.returns.push((self.block, result)),

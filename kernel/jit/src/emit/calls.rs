@@ -64,6 +64,10 @@ impl Emitter<'_> {
         for (index, &operand) in run.operands.iter().enumerate() {
             self.copy_to(self.stub_argument(index).into(), operand);
         }
+        self.call_with_stored_arguments(run, stub);
+    }
+
+    pub(super) fn call_with_stored_arguments(&mut self, run: &Instruction, stub: Stub) {
         self.call_stub(stub);
         self.site(run);
         if run.result.is_some() {
@@ -134,6 +138,7 @@ impl Emitter<'_> {
         self.sites.push(Site {
             offset,
             scope: map.scope,
+            objects: map.objects,
             resume: if is_invoke { Resume::AfterCall } else { Resume::Reexecute },
             on_exception: if exit.kind == ExitKind::Deoptimize { OnException::Deoptimize } else { OnException::Unwind },
             trap: match exit.kind {

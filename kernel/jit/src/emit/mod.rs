@@ -59,6 +59,7 @@ pub fn emit(
     task: Task,
 ) -> (CodeBuffer, DebugInfo) {
     let (site_maps, scopes) = (take(&mut allocation.sites), take(&mut allocation.scopes));
+    let objects = take(&mut allocation.objects);
     let mut emitter = Emitter {
         asm: Assembler::new(),
         graph,
@@ -88,7 +89,7 @@ pub fn emit(
     }
     let mut buffer = emitter.asm.finish();
     buffer.relocations.extend(emitter.faults);
-    (buffer, DebugInfo { sites: emitter.sites, scopes, origins: emitter.origins, ..DebugInfo::default() })
+    (buffer, DebugInfo { sites: emitter.sites, scopes, objects, origins: emitter.origins, ..DebugInfo::default() })
 }
 
 fn destinations(graph: &Graph, cfg: &Cfg, allocation: &Allocation) -> Table<BlockId, BlockId> {
@@ -161,7 +162,8 @@ impl<'a> Emitter<'a> {
             Op::Fence { full: false } | Op::Catch => {}
             Op::Guard(cond) => self.guard(run, cond),
             Op::Poll => self.loop_poll(run),
-            Op::New { class, size } => self.new_instance(run, class, size),
+            Op::New { class, size, stored } => self.new_instance(run, class, size, stored),
+            Op::Box(boxing) => self.box_value(run, boxing),
             Op::NewArray { element_shift } => self.new_array(run, element_shift),
             Op::Lock | Op::Unlock => self.swap_mark(run),
             Op::SlowPath(stub) | Op::Throw(stub) => self.call_slow_path(run, stub),
@@ -176,7 +178,9 @@ impl<'a> Emitter<'a> {
             Op::Return => self.leave(run),
             Op::Rethrow => self.rethrow(run),
             Op::Trap => self.trap(run),
-            Op::Const(_) | Op::Object(_) | Op::Phi | Op::LoopEntry | Op::Goto => unreachable!("{node:?} has no code"),
+            Op::Const(_) | Op::Object(_) | Op::Eliminated(_) | Op::Phi | Op::LoopEntry | Op::Constructed | Op::Goto => {
+                unreachable!("{node:?} has no code")
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use super::range::IntRange;
 use super::{Access, Binary, Cond, Graph, Node, Op, Test, Ty, Unary, Value};
 use crate::{ClassId, Constant, ObjectId};
 use hotplate_classfile::JavaType;
+use hotplate_heap::HEADER_SIZE;
 
 impl Graph<'_> {
     /// The value that `node` is known to have. If there is none, `node` may still have been simplified.
@@ -138,6 +139,9 @@ impl Graph<'_> {
             }
             _ if self[base].ty != Ty::Ref => None,
             (Access::CLASS, _) => self[base].facts.exact_class().map(|class| self.class_constant(class)),
+            (_, Op::Box(boxing)) if (access.ty, access.offset) == (boxing.ty, HEADER_SIZE as i32) => {
+                Some(self[base].inputs[0])
+            }
             (Access::LENGTH, Op::NewArray { .. }) => Some(self[base].inputs[1]),
             (Access::LENGTH, Op::Object(array)) if self.is_array(array) => Some(self.int(self.vm.array_length(array))),
             _ => None,

@@ -19,7 +19,7 @@ pub mod verify;
 pub use op::*;
 pub use table::*;
 
-use crate::{Constant, MethodId, Origin, Origins, TrapReason, Vm};
+use crate::{Constant, MethodId, Origin, Origins, Recipe, TrapReason, Vm};
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut, Range};
 use facts::Facts;
@@ -109,8 +109,12 @@ pub enum ExitKind {
 }
 
 /// An interpreter frame. Its values are the locals, then the operand stack, then the monitors.
+///
+/// A site's frames may be preceded by states that are no frames but eliminated objects. The values of such a state
+/// are the object's stand-in, then its fields.
 #[derive(Clone, Debug)]
 pub struct FrameState {
+    pub is_object: bool,
     pub method: MethodId,
     pub bci: Bci,
     pub caller: Option<StateId>,
@@ -118,6 +122,11 @@ pub struct FrameState {
     pub stack: u16,
     /// In [`Graph::state_values`].
     pub values: Range<usize>,
+}
+
+pub struct Eliminated {
+    pub recipe: Recipe,
+    pub accesses: Vec<Access>,
 }
 
 #[derive(Default)]
@@ -155,6 +164,8 @@ pub struct Graph<'a> {
     pub states: Table<StateId, FrameState>,
     pub state_values: Vec<Value>,
     pub jump_tables: Table<JumpTableId, JumpTable>,
+    pub eliminated: Table<EliminatedId, Eliminated>,
+    pub has_allocations: bool,
     pub origins: Origins,
     /// What the builder is parsing. A node that a pass adds has no origin, and counts with the one before it.
     pub parsing: Option<Origin>,
@@ -174,6 +185,8 @@ impl<'a> Graph<'a> {
             states: Table::with_capacity(32),
             state_values: Vec::with_capacity(256),
             jump_tables: Table::default(),
+            eliminated: Table::default(),
+            has_allocations: false,
             origins: Origins::default(),
             parsing: None,
             node_origins: Table::with_capacity(128),
@@ -359,6 +372,13 @@ impl<'a> Graph<'a> {
     /// The states of a node's frames, innermost first.
     pub fn frames(&self, node: &Node) -> impl Iterator<Item = StateId> {
         core::iter::successors(node.exit.map(|exit| exit.state), |&state| self.states[state].caller)
+    }
+
+    /// A state like `model`, with these values.
+    pub fn add_state(&mut self, model: FrameState, values: impl IntoIterator<Item = Value>) -> StateId {
+        let start = self.state_values.len();
+        self.state_values.extend(values);
+        self.states.push(FrameState { values: start..self.state_values.len(), ..model })
     }
 
     pub fn values_of(&self, state: StateId) -> &[Value] {

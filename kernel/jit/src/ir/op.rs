@@ -1,7 +1,7 @@
 //! What nodes do. Each property of an operation that a pass relies on is declared here, once.
 
-use super::JumpTableId;
-use crate::{ClassId, Dispatch, HandleIntrinsic, Layout, MethodId, ObjectId, Stub};
+use super::{EliminatedId, JumpTableId};
+use crate::{Boxing, ClassId, Dispatch, HandleIntrinsic, Layout, MethodId, ObjectId, Stub};
 use hotplate_classfile::{JavaType, Kind};
 use hotplate_heap::{ARRAY_BASE, CLASS_OFFSET, LENGTH_OFFSET};
 
@@ -47,6 +47,8 @@ pub enum Op {
     /// Bits; an int's are sign-extended. The reference 0 is null.
     Const(i64),
     Object(ObjectId),
+    /// Stands in frame states for an object that is not allocated.
+    Eliminated(EliminatedId),
     Parameter(ArgumentPlace),
     /// One input for each of the block's predecessors, in their order.
     Phi,
@@ -85,7 +87,13 @@ pub enum Op {
     New {
         class: ClassId,
         size: u32,
+        /// A bit for each 32-bit word that needs no zeroing.
+        stored: u32,
     },
+    /// (object): ends its constructor, with a state in which it could be allocated instead.
+    Constructed,
+    /// (value).
+    Box(Boxing),
     /// (class, length).
     NewArray {
         element_shift: u8,
@@ -116,7 +124,11 @@ pub enum Op {
 
 impl Op {
     pub fn is_constant(self) -> bool {
-        matches!(self, Self::Const(_) | Self::Object(_))
+        matches!(self, Self::Const(_) | Self::Object(_) | Self::Eliminated(_))
+    }
+
+    pub fn allocates(self) -> bool {
+        matches!(self, Self::New { .. } | Self::NewArray { .. } | Self::Box(_))
     }
 
     pub fn is_terminator(self) -> bool {
@@ -137,7 +149,8 @@ impl Op {
     pub fn is_removable(self) -> bool {
         match self {
             Self::Load(access) => access.alias != Alias::Any,
-            Self::Phi | Self::Parameter(_) | Self::Address(_) | Self::New { .. } | Self::Materialize => true,
+            Self::Phi | Self::Parameter(_) | Self::Address(_) | Self::Materialize => true,
+            Self::New { .. } | Self::Box(_) => true,
             _ => self.is_pure(),
         }
     }
@@ -160,7 +173,7 @@ impl Op {
     /// Whether a collection may run within it, with the code going on afterwards.
     pub fn is_safepoint(self) -> bool {
         use Op::*;
-        matches!(self, Poll | New { .. } | NewArray { .. } | Lock | SlowPath(_) | Call(_) | Throw(_))
+        self.allocates() || matches!(self, Poll | Lock | SlowPath(_) | Call(_) | Throw(_))
     }
 }
 

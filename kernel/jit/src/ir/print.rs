@@ -40,6 +40,12 @@ impl Graph<'_> {
         }
         for id in self.frames(node) {
             let state = &self.states[id];
+            if state.is_object {
+                write!(f, " {{")?;
+                self.print_values(f, self.values_of(id))?;
+                write!(f, " }}")?;
+                continue;
+            }
             write!(f, " [{}@{}", String::from_utf8_lossy(self.vm.method(state.method).name), state.bci)?;
             self.print_values(f, self.values_of(id))?;
             write!(f, "]")?;
@@ -59,6 +65,7 @@ impl Graph<'_> {
             Op::Parameter(_) => return write!(f, "Parameter"),
             Op::Branch(cond, _) => return write!(f, "Branch({cond:?})"),
             Op::New { class, .. } => return write!(f, "New({})", String::from_utf8_lossy(self.vm.class(class).name)),
+            Op::Box(boxing) => return write!(f, "Box({})", boxing.ty.name()),
             Op::Call(Target::Cell(_)) => return write!(f, "Call(unlinked)"),
             Op::Call(Target::InlineCache(_)) => return write!(f, "Call(inline cache)"),
             Op::Call(Target::Method(method, _)) => {
@@ -76,6 +83,7 @@ impl Graph<'_> {
             (Op::Const(_), Ty::Ref) => write!(f, " null"),
             (Op::Const(bits), Ty::Float | Ty::Double) => write!(f, " {bits:#x}"),
             (Op::Const(bits), _) => write!(f, " {bits}"),
+            (Op::Eliminated(id), _) => write!(f, " {id:?}"),
             (Op::Object(object), _) => {
                 write!(f, " <{}>", String::from_utf8_lossy(self.vm.class(self.vm.class_of(object)).name))
             }

@@ -41,6 +41,7 @@ id!(BlockId "b");
 id!(StateId "s");
 id!(LoopId "l");
 id!(JumpTableId "t");
+id!(EliminatedId "e");
 
 impl Value {
     /// Stands for a dead slot or an empty register. It is the first node of every graph.
@@ -69,6 +70,10 @@ impl<I: Id, T> Table<I, T> {
     pub fn push(&mut self, item: T) -> I {
         self.0.push(item);
         I::new(self.0.len() - 1)
+    }
+
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.0.get(id.index())
     }
 
     pub fn len(&self) -> usize {

@@ -2,14 +2,17 @@
 
 pub mod dead_code;
 pub mod division;
+mod escapes;
 pub mod hoist;
 pub mod implicit_checks;
+pub mod initialize;
 mod known_loads;
 mod known_tests;
 pub mod mark_cards;
 pub mod number_values;
 pub mod pin_constants;
 pub mod range_checks;
+pub mod scalar_replacement;
 pub mod selects;
 pub mod thread_jumps;
 pub mod tidy;

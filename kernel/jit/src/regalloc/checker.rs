@@ -6,7 +6,7 @@
 use super::registers::{self, FIRST_XMM};
 use super::{Allocator, Instruction, Place, Step};
 use crate::Location;
-use crate::ir::{BlockId, Node, Op, Ty, Value};
+use crate::ir::{BlockId, Node, Op, StateId, Ty, Value};
 use alloc::{format, string::String, vec::Vec};
 use hashbrown::HashMap;
 
@@ -99,18 +99,26 @@ impl Checker<'_> {
         });
         let scopes = &self.0.out.scopes;
         let chain = core::iter::successors(Some(&scopes[site.scope as usize]), |s| Some(&scopes[s.caller? as usize]));
-        for (state, scope) in graph.frames(node).zip(chain) {
-            let locations = scope.locals.iter().chain(&scope.stack).chain(&scope.monitors);
-            for (&value, &location) in graph.values_of(state).iter().zip(locations) {
-                let place = match location {
-                    Location::Register(register) => Place::Register(register),
-                    Location::Xmm(register) => Place::Register(FIRST_XMM + register),
-                    Location::Frame(offset) => Place::Slot(offset),
-                    Location::Dead | Location::Bits(_) | Location::Object(_) if graph.is_constant(value) => continue,
-                    _ => return Err(format!("{value:?} has no place")),
-                };
-                expect(&after, place, value)?;
-            }
+        let is_object = |state: &StateId| graph.states[*state].is_object;
+        let objects = graph.frames(node).filter(is_object).zip(&self.0.out.objects[site.objects[0] as usize..]);
+        let in_objects = objects.flat_map(|(state, object)| {
+            let values = graph.values_of(state)[1..].iter().filter(|&&value| graph.bits(value) != Some(0));
+            values.zip(object.fields.iter().map(|(_, _, location)| location))
+        });
+        let in_frames = graph.frames(node).skip_while(is_object).zip(chain).flat_map(|(state, scope)| {
+            graph.values_of(state).iter().zip(scope.locals.iter().chain(&scope.stack).chain(&scope.monitors))
+        });
+        let described = &self.0.out.objects[site.objects[0] as usize..site.objects[1] as usize];
+        for (&value, &location) in in_objects.chain(in_frames) {
+            let place = match location {
+                Location::Register(register) => Place::Register(register),
+                Location::Xmm(register) => Place::Register(FIRST_XMM + register),
+                Location::Frame(offset) => Place::Slot(offset),
+                Location::Eliminated(number) if described.iter().any(|object| object.number == number) => continue,
+                Location::Dead | Location::Bits(_) | Location::Object(_) if graph.is_constant(value) => continue,
+                _ => return Err(format!("{value:?} has no place")),
+            };
+            expect(&after, place, value)?;
         }
         Ok(after)
     }

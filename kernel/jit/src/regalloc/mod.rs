@@ -16,7 +16,7 @@ pub mod registers;
 mod sites;
 
 use crate::ir::{BlockId, Graph, Op, StateId, Table, Value, cfg::Cfg};
-use crate::{Bailout, Features, Location, Scope};
+use crate::{Bailout, EliminatedObject, Features, Location, Scope};
 use alloc::vec::Vec;
 use core::ops::Range;
 use hotplate_code::OopMap;
@@ -58,6 +58,7 @@ pub struct Instruction {
 
 pub struct SiteMap {
     pub scope: u32,
+    pub objects: [u32; 2],
     pub references: OopMap,
 }
 
@@ -68,6 +69,7 @@ pub struct Allocation {
     pub blocks: Table<BlockId, [Range<usize>; 2]>,
     pub sites: Vec<SiteMap>,
     pub scopes: Vec<Scope>,
+    pub objects: Vec<EliminatedObject>,
     pub frame_size: u32,
 }
 

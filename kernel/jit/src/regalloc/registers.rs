@@ -123,5 +123,5 @@ pub fn clobbered(graph: &Graph, node: &Node, features: Features) -> Option<u8> {
 
 /// Whether the result is written while the inputs are still needed.
 pub fn writes_early(op: Op) -> bool {
-    matches!(op, Op::New { .. } | Op::NewArray { .. })
+    op.allocates()
 }

@@ -1,8 +1,8 @@
 //! Describes the frame at a site: where each interpreter slot's value is, and where the references are.
 
 use super::{Allocator, SiteMap, registers::FIRST_XMM};
-use crate::ir::{Exit, ExitKind, Op, StateId, Ty, Value};
-use crate::{Location, Scope};
+use crate::ir::{Exit, ExitKind, FrameState, Id, Op, StateId, Ty, Value};
+use crate::{EliminatedObject, Location, Scope};
 use hotplate_code::OopMap;
 
 impl Allocator<'_> {
@@ -21,9 +21,29 @@ impl Allocator<'_> {
         for index in 0..self.saved_references.len() {
             references.add_slot(self.slot(self.saved_references[index]));
         }
-        let scope = self.scope(exit.state);
-        self.out.sites.push(SiteMap { scope, references });
+        let (mut state, first) = (exit.state, self.out.objects.len() as u32);
+        while let FrameState { is_object: true, caller: Some(next), .. } = self.graph.states[state] {
+            self.eliminated_object(state);
+            state = next;
+        }
+        let (scope, objects) = (self.scope(state), [first, self.out.objects.len() as u32]);
+        self.out.sites.push(SiteMap { scope, objects, references });
         self.out.sites.len() as u32 - 1
+    }
+
+    fn eliminated_object(&mut self, state: StateId) {
+        let (graph, values) = (self.graph, self.graph.values_of(state));
+        let Op::Eliminated(id) = graph[values[0]].op else {
+            unreachable!("an object's state begins with its stand-in")
+        };
+        let fields =
+            graph.eliminated[id].accesses.iter().zip(&values[1..]).filter(|(_, value)| graph.bits(**value) != Some(0));
+        let fields = fields.map(|(access, &value)| (access.offset, access.ty, self.location(value))).collect();
+        self.out.objects.push(EliminatedObject {
+            number: id.index() as u32,
+            recipe: graph.eliminated[id].recipe,
+            fields,
+        });
     }
 
     /// Neighbouring sites mostly share their callers' scopes.
@@ -55,6 +75,7 @@ impl Allocator<'_> {
         // A slot is preferred, since it changes less from site to site.
         match (self.graph[value].op, self.values[value].register.filter(|&at| !self.registers.saved.has(at))) {
             (Op::Const(bits), _) => Location::Bits(bits as u64),
+            (Op::Eliminated(id), _) => Location::Eliminated(id.index() as u32),
             (Op::Object(object), _) => Location::Object(object),
             (_, Some(register @ FIRST_XMM..)) => Location::Xmm(register - FIRST_XMM),
             (_, Some(register)) => Location::Register(register),

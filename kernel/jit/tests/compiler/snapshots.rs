@@ -39,6 +39,9 @@ snapshots! {
     pruning: FallThrough [] ["branches"], FallThrough [TrapReason::Unreached] ["branches"];
     class_hierarchy: Even [] ["eyes", "legs", "callsLocked"];
     constant_fields: Even [] ["captured", "escaped"];
+    scalar_replacement: Even [] ["replaced", "merged"];
+    late_allocation: Even [] ["waits", "leaks"];
+    boxes: Even [] ["unboxed", "sameBox"];
     referents: Even [] ["awaits"];
     handlers: Even [] ["catches", "catchesOwn"], FallThrough [] ["catches"];
 }

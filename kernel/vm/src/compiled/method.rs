@@ -3,7 +3,7 @@
 use crate::{prelude::*, safepoint::Safepoint, vm::at_address};
 use core::{fmt, iter, sync::atomic::AtomicBool};
 use hotplate_code::{BlobKind, CodeAddr, CodeBlob};
-use hotplate_jit::{DebugInfo, MethodId, Origin, Scope, Site};
+use hotplate_jit::{DebugInfo, EliminatedObject, MethodId, Origin, Scope, Site};
 use spin::Once;
 
 /// A method, and for on-stack replacement the loop header at which its code is entered.
@@ -81,6 +81,10 @@ impl CompiledMethod {
 
     pub fn sites(&self) -> &[Site] {
         &self.debug.sites
+    }
+
+    pub fn eliminated_objects(&self, site: &Site) -> &[EliminatedObject] {
+        &self.debug.objects[site.objects[0] as usize..site.objects[1] as usize]
     }
 
     pub fn blob(&self) -> CodeBlob {

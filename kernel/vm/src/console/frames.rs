@@ -104,6 +104,7 @@ pub fn location(location: Location) -> Option<String> {
         Location::Frame(offset) => frame_slot(offset),
         Location::Bits(bits) => format!("constant {bits:#x}"),
         Location::Object(_) => "constant object".into(),
+        Location::Eliminated(number) => format!("eliminated object {number}"),
     })
 }
 

@@ -27,11 +27,11 @@ pub fn unwind(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
                     exception = t.catch(thrown);
                 }
             }
-            FrameKind::Compiled(compiled) => {
-                if let Some((pc, sp)) = deoptimization::take_exception(t, compiled, exception) {
-                    return Ok(resume(t, frame, pc, sp, exception));
-                }
-            }
+            FrameKind::Compiled(compiled) => match deoptimization::take_exception(t, compiled, exception) {
+                Ok(Some((pc, sp))) => return Ok(resume(t, frame, pc, sp, exception)),
+                Ok(None) => {}
+                Err(thrown) => exception = t.catch(thrown),
+            },
             FrameKind::Stub => {}
         }
         t.anchor.set(frame.caller_anchor());

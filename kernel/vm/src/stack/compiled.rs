@@ -73,12 +73,13 @@ impl CompiledFrame {
         self.frame.pc() != self.pc
     }
 
-    /// The bits of an interpreter's slot. A dead one may still count as a reference there, so it is null.
+    /// The bits of an interpreter's slot. A dead one may still count as a reference there, so it is null, as an object that
+    /// does not exist is.
     pub fn read(self, location: Location) -> u64 {
         // SAFETY: the site names slots of this frame, registers that its callee has saved, and cells of its code.
         unsafe {
             match location {
-                Location::Dead => 0,
+                Location::Dead | Location::Eliminated(_) => 0,
                 Location::Bits(bits) => bits,
                 Location::Object(cell) => at_address::<RootCell>(cell.0).oop().0.into(),
                 Location::Frame(offset) => *self.frame.slot(offset),
@@ -90,7 +91,11 @@ impl CompiledFrame {
 
     /// As an exception leaves the frame.
     pub fn release_locks(self, t: &Thread) {
-        for &monitor in self.scopes().flat_map(|scope| scope.monitors.iter().rev()) {
+        self.scopes().for_each(|scope| self.release_locks_of(t, scope));
+    }
+
+    pub fn release_locks_of(self, t: &Thread, scope: &Scope) {
+        for &monitor in scope.monitors.iter().rev().filter(|monitor| !matches!(monitor, Location::Eliminated(_))) {
             let object = t.handle(Oop(self.read(monitor) as u32));
             assert!(object.is_some_and(|object| t.unlock(object)), "a compiled frame owns its monitors");
         }

@@ -71,6 +71,7 @@ impl Parser<'_, '_> {
             }
             Intrinsic::ArrayCopy => return self.array_copy(arguments).map(|()| Some(Slot::DEAD)),
             Intrinsic::ConstructObject => return self.construct_object(arguments[0]).map(|()| Some(Slot::DEAD)),
+            Intrinsic::Box(cache, low) => return self.box_value(info.holder, cache, low, arguments[0].value),
             Intrinsic::Clone => return self.clone_array(arguments[0]),
             Intrinsic::Unsafe(operation, ty) => self.unsafe_access(operation, ty, &arguments[1..]),
             Intrinsic::Class(query) => return self.class_intrinsic(query, arguments),

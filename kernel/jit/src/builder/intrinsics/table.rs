@@ -26,6 +26,8 @@ pub enum Intrinsic {
     ArrayCopy,
     Clone,
     ConstructObject,
+    /// With the class that caches small values, and the least of those.
+    Box(&'static str, i8),
     Unsafe(UnsafeOperation, JavaType),
     Class(ClassQuery),
 }
@@ -73,11 +75,13 @@ const MATH: &[Row] = &[
     ("fma", "", I::FusedMultiplyAdd),
 ];
 
-const BITS: &[Row] = &[
+const INTEGERS: &[Row] = &[
     ("bitCount", "", I::Unary(Unary::PopCount)),
     ("numberOfLeadingZeros", "", I::Unary(Unary::LeadingZeros)),
     ("numberOfTrailingZeros", "", I::Unary(Unary::TrailingZeros)),
     ("reverseBytes", "", I::Unary(Unary::ReverseBytes)),
+    ("valueOf", "(I)Ljava/lang/Integer;", I::Box("java/lang/Integer$IntegerCache", -128)),
+    ("valueOf", "(J)Ljava/lang/Long;", I::Box("java/lang/Long$LongCache", -128)),
 ];
 
 const RAW_BITS: Intrinsic = I::Unary(Unary::Reinterpret);
@@ -85,7 +89,8 @@ const RAW_BITS: Intrinsic = I::Unary(Unary::Reinterpret);
 fn rows(class: &[u8]) -> &'static [Row] {
     match class {
         b"java/lang/Math" | b"java/lang/StrictMath" => MATH,
-        b"java/lang/Integer" | b"java/lang/Long" => BITS,
+        b"java/lang/Integer" | b"java/lang/Long" => INTEGERS,
+        b"java/lang/Character" => &[("valueOf", "", I::Box("java/lang/Character$CharacterCache", 0))],
         b"java/lang/Float" => &[("floatToRawIntBits", "", RAW_BITS), ("intBitsToFloat", "", RAW_BITS)],
         b"java/lang/Double" => &[("doubleToRawLongBits", "", RAW_BITS), ("longBitsToDouble", "", RAW_BITS)],
         b"java/lang/Object" => &[

@@ -63,5 +63,21 @@ class Cases {
     static int catches() { try { opaque(); return 0; } catch (IllegalStateException e) { return 1; } }
     static int catchesOwn(Error e) { try { throw e; } catch (Error same) { return 1; } }
 
+    static int replaced(int x, boolean twice, int[] a) {
+        Cases c = new Cases();
+        c.link = new int[] {x};
+        synchronized (c) { c.count = x; if (twice) c.count += x; }
+        return c.count + a[0] + ((int[]) c.link)[0];
+    }
+    static int merged(boolean fresh, Cases old) { return (fresh ? new Cases() : old).count; }
+
+    record Span(int from, int to) {}
+    static Span waits(int[] a) { return new Span(a[0], a[1]); }
+    static class Leaky { int size; Leaky(Cases c) { c.link = this; size = c.count; } }
+    static Leaky leaks(Cases c) { return new Leaky(c); }
+
+    static int unboxed(int x, int[] a) { Integer box = x; return a[0] + box; }
+    static boolean sameBox(int x, Integer other) { return Integer.valueOf(x) == other; }
+
     static boolean swaps(Unsafe u, Object o, Object x) { return u.compareAndSetReference(o, 24, null, x); }
 }

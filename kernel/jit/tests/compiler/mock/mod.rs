@@ -97,10 +97,14 @@ impl Mock {
                 holder: holder.id,
                 ty: JavaType::from_descriptor(descriptor[0]),
                 class: classfile::descriptor_class(descriptor).and_then(|name| self.loaded_class(holder.id, name)),
-                offset: holder.field_offset(index) + if field.access.contains(Access::STATIC) { 8 } else { 0 },
+                offset: match (&holder.name[..], name) {
+                    (b"java/lang/Integer", b"value") => hotplate_heap::HEADER_SIZE as i32,
+                    _ => holder.field_offset(index) + if field.access.contains(Access::STATIC) { 8 } else { 0 },
+                },
                 is_volatile: field.access.contains(Access::VOLATILE),
                 is_final: field.access.contains(Access::FINAL),
-                is_constant: holder.file.attributes.record_components.is_some() && !holder.is_boot,
+                is_constant: holder.file.attributes.record_components.is_some() && !holder.is_boot
+                    || holder.name.ends_with(b"$IntegerCache") && name == b"cache",
                 is_stable: false,
             })
         })
@@ -279,12 +283,13 @@ impl Vm for Mock {
         Some(ClassId(mirror.0 - MIRROR_CELL))
     }
 
-    fn read_field(&self, _: ObjectId, _: i32, _: JavaType) -> Constant {
-        unreachable!("no record of the mock is a constant")
+    /// Only `Integer`'s cache is constant. It has no elements.
+    fn read_field(&self, mirror: ObjectId, _: i32, _: JavaType) -> Constant {
+        Constant::Object(mirror)
     }
 
     fn array_length(&self, _: ObjectId) -> i32 {
-        unreachable!("no array of the mock is constant")
+        0
     }
 
     fn handle_target(&self, _: ObjectId) -> Option<MethodId> {

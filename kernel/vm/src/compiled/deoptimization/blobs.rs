@@ -73,5 +73,6 @@ fn capture(a: &mut Assembler, call: RuntimeCall) {
     a.enter_stub(Saving::AllRegisters);
     a.mov(Q, rsi, rax);
     a.call_rust(&vm().code, call);
+    a.jump_to_if(Cond::Ne, vm().stubs.unwind_from_stub.get());
     a.mov(Q, rsp, rax);
 }

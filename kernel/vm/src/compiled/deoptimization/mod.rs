@@ -5,6 +5,7 @@
 //! the array holds references as plain bits.
 
 mod blobs;
+mod eliminated;
 mod vframe_array;
 
 pub use blobs::Blobs;
@@ -15,7 +16,9 @@ use crate::{
     prelude::*,
     stack::{CompiledFrame, FrameKind},
 };
+use eliminated::Rebuilt;
 use hotplate_code::CodeAddr;
+use hotplate_heap::Oop;
 use hotplate_jit::{OnException, Trap, TrapReason};
 use hotplate_protocol::events::Activity;
 
@@ -37,9 +40,37 @@ fn stopped_frame(t: &Thread) -> CompiledFrame {
     frame
 }
 
-/// Returns the stack pointer below the new frames.
-fn capture(t: &mut Thread, frame: CompiledFrame, cause: Cause) -> usize {
-    t.transfers.in_progress.insert(VframeArray::capture(frame, cause)).unroll.stack_pointer
+/// Returns the stack pointer below the new frames. Fails if there are none, and the caller gets the exception.
+fn capture(t: &mut Thread, frame: CompiledFrame, mut cause: Cause) -> Result<usize> {
+    let moving = match cause {
+        Cause::Returned(result) if returns_reference(frame) => t.handle(Oop(result as u32)),
+        Cause::Exception => Some(t.catch(Thrown)),
+        _ => None,
+    };
+    let mut scopes: Vec<_> = frame.scopes().collect();
+    let rebuilt = Rebuilt::all(t, frame);
+    match (&rebuilt, &mut cause, moving) {
+        (Ok(_), Cause::Returned(result), Some(object)) => *result = object.oop(t).0.into(),
+        (Ok(_), _, Some(exception)) => drop(t.throw_object(exception)),
+        (Ok(_), ..) => {}
+        // The activations that cannot do without their objects are left, and the rest get the `OutOfMemoryError`.
+        (Err(_), ..) => {
+            scopes.drain(..eliminated::lost_activations(&scopes)).for_each(|scope| frame.release_locks_of(t, scope));
+            cause = Cause::Exception;
+        }
+    }
+    if scopes.is_empty() {
+        t.anchor.set(t.top_frame().caller_anchor());
+        return Err(Thrown);
+    }
+    let array = VframeArray::capture(t, frame, &scopes, &rebuilt.unwrap_or_default(), cause);
+    Ok(t.transfers.in_progress.insert(array).unroll.stack_pointer)
+}
+
+fn returns_reference(frame: CompiledFrame) -> bool {
+    let scope = frame.scopes().next().expect("a site has a scope");
+    let method = method_of(scope.method);
+    hotplate_classfile::result_type(method.pool().descriptor(method.invoke_operand(scope.bci).1)) == JavaType::Reference
 }
 
 fn report(t: &Thread, event: core::fmt::Arguments) {
@@ -58,26 +89,27 @@ fn record_failure(t: &Thread, frame: CompiledFrame, Trap { reason, method, bci }
 pub fn uncommon_trap(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
     let frame = stopped_frame(t);
     record_failure(t, frame, frame.site().trap.expect("a call of the UncommonTrapBlob says why"));
-    Ok(capture(t, frame, Cause::Trap) as u64)
+    Ok(capture(t, frame, Cause::Trap)? as u64)
 }
 
 pub fn after_call(t: &mut Thread, result: u64, _: u64) -> Result<u64> {
-    Ok(capture(t, stopped_frame(t), Cause::Returned(result)) as u64)
+    Ok(capture(t, stopped_frame(t), Cause::Returned(result))? as u64)
 }
 
 pub fn to_reexecute(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
-    Ok(capture(t, stopped_frame(t), Cause::Reexecute) as u64)
+    Ok(capture(t, stopped_frame(t), Cause::Reexecute)? as u64)
 }
 
-/// Returns where to go on, and with which stack pointer, unless the frame has no handler and is simply left.
-pub fn take_exception(t: &mut Thread, frame: CompiledFrame, exception: Obj) -> Option<(CodeAddr, usize)> {
+/// Returns where to go on, and with which stack pointer, unless the frame has no handler and is simply left. Fails if
+/// it is left with another exception.
+pub fn take_exception(t: &mut Thread, frame: CompiledFrame, exception: Obj) -> Result<Option<(CodeAddr, usize)>> {
     match frame.site().on_exception {
         OnException::Unwind => {
             frame.release_locks(t);
-            return None;
+            return Ok(None);
         }
         OnException::Land(offset) if !frame.is_diverted() => {
-            return Some((frame.code.blob().code_begin() + offset, frame.stack_pointer()));
+            return Ok(Some((frame.code.blob().code_begin() + offset, frame.stack_pointer())));
         }
         OnException::Land(_) => {}
         OnException::Deoptimize => {
@@ -90,7 +122,7 @@ pub fn take_exception(t: &mut Thread, frame: CompiledFrame, exception: Obj) -> O
         }
     }
     let _ = t.throw_object(exception);
-    Some((vm().compiler.stubs().deoptimization.with_exception, capture(t, frame, Cause::Exception)))
+    Ok(Some((vm().compiler.stubs().deoptimization.with_exception, capture(t, frame, Cause::Exception)?)))
 }
 
 /// Leaves the PC, `rbp` and `rsp` to go on with in the thread's stub arguments. Returns what goes in `rax`.

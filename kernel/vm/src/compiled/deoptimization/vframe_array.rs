@@ -9,7 +9,7 @@
 //! outgoing arguments        innermost frame      <- rbp, rsp
 //! ```
 
-use super::Cause;
+use super::{Cause, eliminated::Rebuilt};
 use crate::{
     compiled::{method::Unit, method_of},
     prelude::*,
@@ -74,8 +74,9 @@ impl UnrollBlock {
 }
 
 impl VframeArrayElement {
-    fn capture(frame: CompiledFrame, scope: &Scope) -> Self {
-        let read = |locations: &[Location]| locations.iter().map(|&location| frame.read(location)).collect();
+    fn capture(t: &Thread, frame: CompiledFrame, scope: &Scope, rebuilt: &Rebuilt) -> Self {
+        let read =
+            |locations: &[Location]| locations.iter().map(|&location| rebuilt.read(t, frame, location)).collect();
         let method = method_of(scope.method);
         // An inlined method may never have run in the interpreter.
         method.prepare();
@@ -95,9 +96,16 @@ impl VframeArray {
         self.elements.iter().map(|element| element.method)
     }
 
-    pub(super) fn capture(frame: CompiledFrame, cause: Cause) -> Self {
-        let mut elements: Vec<_> = frame.scopes().map(|scope| VframeArrayElement::capture(frame, scope)).collect();
-        elements.reverse();
+    /// The scopes come innermost first.
+    pub(super) fn capture(
+        t: &Thread,
+        frame: CompiledFrame,
+        scopes: &[&Scope],
+        rebuilt: &Rebuilt,
+        cause: Cause,
+    ) -> Self {
+        let elements: Vec<_> =
+            scopes.iter().rev().map(|scope| VframeArrayElement::capture(t, frame, scope, rebuilt)).collect();
         let site = frame.site();
         Self {
             unit: frame.code.unit,
