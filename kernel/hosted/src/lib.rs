@@ -201,6 +201,7 @@ impl Platform for Linux {
             bmi: is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2"),
             avx2: is_x86_feature_detected!("avx2"),
             fma: is_x86_feature_detected!("fma"),
+            is_emulated: false,
         }
     }
 

@@ -158,6 +158,8 @@ pub enum TrapReason {
     UnseenException,
     /// A check that was hoisted out of a loop.
     LoopPredicate,
+    /// A test of a counted loop's first or last index, in place of its range checks.
+    LoopRange,
     /// An intrinsic met a case that it leaves to the method's own code.
     Intrinsic,
 }

@@ -23,6 +23,8 @@ pub struct Features {
     pub bmi: bool,
     pub avx2: bool,
     pub fma: bool,
+    /// The CPU is QEMU's, where an indirect jump costs as much as six branches, and vectors gain nothing.
+    pub is_emulated: bool,
 }
 
 /// Why a method stays interpreted.

@@ -131,6 +131,8 @@ pub struct CpuFeatures {
     pub bmi: bool,
     pub avx2: bool,
     pub fma: bool,
+    /// By QEMU's TCG, which makes other code the fastest.
+    pub is_emulated: bool,
 }
 
 /// A run of pages that allow the same.

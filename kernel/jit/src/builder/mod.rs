@@ -81,7 +81,7 @@ const UNBALANCED: Bailout = Bailout("its monitors are unbalanced");
 
 pub fn build(vm: &dyn Vm, task: Task) -> Result<Built<'_>, Bailout> {
     let mut builder = Builder {
-        graph: Graph::new(vm),
+        graph: Graph::new(vm, task.features),
         task,
         assumptions: Vec::new(),
         built_in: Vec::new(),

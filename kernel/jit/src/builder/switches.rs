@@ -10,6 +10,9 @@ use hotplate_classfile::{Bci, Switch};
 
 /// An indirect jump costs about as much as three comparisons.
 const MIN_TABLE_CASES: usize = 8;
+/// An emulator looks its target up, as it does for any jump to another page. So comparisons win in a small method.
+const MIN_EMULATED_TABLE_CASES: usize = 100;
+const SMALL_METHOD_SIZE: usize = 1500;
 const MAX_TABLE_ENTRIES_PER_CASE: i64 = 8;
 
 /// The keys from `low` up to the next case's.
@@ -93,7 +96,9 @@ impl Parser<'_, '_> {
         }
         let inner = &cases[1..cases.len() - 1];
         let (low, end) = (cases[1].low, cases[cases.len() - 1].low);
-        if inner.len() >= MIN_TABLE_CASES && end - low <= MAX_TABLE_ENTRIES_PER_CASE * inner.len() as i64 {
+        let prefers_comparisons = self.task.features.is_emulated && self.code.bytes.len() <= SMALL_METHOD_SIZE;
+        let min_cases = if prefers_comparisons { MIN_EMULATED_TABLE_CASES } else { MIN_TABLE_CASES };
+        if inner.len() >= min_cases && end - low <= MAX_TABLE_ENTRIES_PER_CASE * inner.len() as i64 {
             let index = self.binary_with(Binary::Sub, key, low as i32);
             let is_outside = Test::new(Cond::AboveEq, index, self.graph.int((end - low) as i32));
             let mut outside = alloc::vec![cases[0], cases[cases.len() - 1]];

@@ -20,6 +20,8 @@ use core::mem::take;
 use hotplate_asm::prelude::*;
 use hotplate_code::{CodeBuffer, Relocation, RelocationKind};
 
+const MAX_LEAF_FRAME: u32 = 256;
+
 /// Code that is out of line.
 enum Deferred {
     /// Reached by a jump.
@@ -76,7 +78,10 @@ pub fn emit(
         origins: graph.origins.clone(),
         landings: Vec::new(),
     };
-    emitter.prologue(allocation.frame_size, task.osr.is_none());
+    // The caller's bang has left room for a small frame that calls nothing but stubs.
+    let calls = |step: &Step| matches!(step, Step::Run(run) if matches!(graph[run.node].op, Op::Call(_)));
+    let is_leaf = allocation.frame_size <= MAX_LEAF_FRAME && !allocation.steps.iter().any(calls);
+    emitter.prologue(allocation.frame_size, task.osr.is_none() && !is_leaf);
     let mut order = layout::order(graph, cfg, frequencies);
     order.retain(|&block| emitter.destinations[block] == block);
     for (index, &block) in order.iter().enumerate() {

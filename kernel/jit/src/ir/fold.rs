@@ -4,7 +4,7 @@
 //! In the canonical form a constant operand is on the right. Floats are not folded, since the kernel has no FPU code.
 
 use super::range::IntRange;
-use super::{Access, Binary, Cond, Graph, Node, Op, Test, Ty, Unary, Value};
+use super::{Access, Binary, BlockId, Cond, Graph, Node, Op, Test, Ty, Unary, Value};
 use crate::{ClassId, Constant, ObjectId};
 use hotplate_classfile::JavaType;
 use hotplate_heap::HEADER_SIZE;
@@ -26,6 +26,16 @@ impl Graph<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Puts a node just before `block`'s terminator, unless it folds.
+    pub fn compute_at_end(&mut self, block: BlockId, op: Op, ty: Ty, inputs: &[Value]) -> Value {
+        let mut node = Node::new(op, ty, inputs);
+        self.fold(&mut node).unwrap_or_else(|| {
+            let value = self.add(node);
+            self.move_to_end(block, value);
+            value
+        })
     }
 
     fn fold_binary(&mut self, node: &mut Node, op: Binary) -> Option<Value> {

@@ -19,7 +19,7 @@ pub mod verify;
 pub use op::*;
 pub use table::*;
 
-use crate::{Constant, MethodId, Origin, Origins, Recipe, TrapReason, Vm};
+use crate::{Constant, Features, MethodId, Origin, Origins, Recipe, TrapReason, Vm};
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut, Range};
 use facts::Facts;
@@ -159,6 +159,7 @@ pub struct JumpTable {
 
 pub struct Graph<'a> {
     pub vm: &'a dyn Vm,
+    pub features: Features,
     pub nodes: Table<Value, Node>,
     pub blocks: Table<BlockId, Block>,
     pub states: Table<StateId, FrameState>,
@@ -177,9 +178,10 @@ pub struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     /// A graph with an empty entry block.
-    pub fn new(vm: &'a dyn Vm) -> Self {
+    pub fn new(vm: &'a dyn Vm, features: Features) -> Self {
         let mut graph = Self {
             vm,
+            features,
             nodes: Table::with_capacity(128),
             blocks: Table::with_capacity(32),
             states: Table::with_capacity(32),

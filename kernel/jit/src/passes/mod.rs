@@ -1,11 +1,13 @@
 //! The passes, one to a file. Each takes a tidy graph, and says whether it has changed more than the node lists.
 
+mod counters;
 pub mod dead_code;
 pub mod division;
 mod escapes;
 pub mod hoist;
 pub mod implicit_checks;
 pub mod initialize;
+mod iterations;
 mod known_loads;
 mod known_tests;
 pub mod mark_cards;
@@ -16,6 +18,7 @@ pub mod scalar_replacement;
 pub mod selects;
 pub mod thread_jumps;
 pub mod tidy;
+pub mod unroll;
 
 use crate::ir::{Graph, cfg::Cfg};
 

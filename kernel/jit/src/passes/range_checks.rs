@@ -1,23 +1,27 @@
 //! Replaces the range checks of a counted loop with predicates before it, on the first and the last index.
 //!
-//! The loop has a phi that starts at `first` and moves by a constant step, and each iteration passes a test of
-//! it against an invariant limit. The predicates are computed in longs, so they cannot overflow, and one of them
-//! shows that the phi cannot either. They may fail for a loop that would have ended early, or never begun; the
-//! method is then compiled again with this loop's checks in place.
+//! Each iteration passes a test of the counter against an invariant limit, and each index moves by a constant. The
+//! last index is computed in longs, so it cannot overflow, and one predicate shows that the counter cannot either.
+//! They may fail for a loop that would have ended early, or never begun; the method is then compiled again with this
+//! loop's checks in place.
 
 use super::Changed;
-use super::hoist::{is_invariant, loop_entry};
+use super::counters::{Counter, Induction};
+use super::hoist::loop_entry;
 use crate::TrapReason;
 use crate::ir::cfg::Cfg;
-use crate::ir::{Binary, BlockId, Cond, Exit, ExitKind, Graph, LoopId, Node, Op, Test, Ty, Unary, Value};
-use alloc::vec::Vec;
+use crate::ir::{Access, Binary, BlockId, Cond, Exit, ExitKind, Graph, Node, Op, Test, Ty, Unary, Value};
 
 pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
     for id in cfg.loops.ids() {
-        let Some(preheader) = cfg.preheader(graph, id) else { continue };
-        let Some(entry) = loop_entry(graph, preheader) else { continue };
-        let mut pass = Predication { graph, cfg, id, preheader, entry, counters: Vec::new() };
-        for &block in &cfg.loops[id].blocks {
+        let Some(induction) = Induction::of(graph, cfg, id) else { continue };
+        let Some(Exit { state, .. }) = loop_entry(graph, induction.preheader) else { continue };
+        if graph.vm.has_trapped(graph.states[state].method, graph.states[state].bci, TrapReason::LoopRange) {
+            continue;
+        }
+        let entry = Exit { state, kind: ExitKind::Trap(TrapReason::LoopRange) };
+        let mut pass = Predication { graph, induction, entry, counter: None, steps: None };
+        for &block in induction.blocks() {
             if cfg.dominates_back_edges(pass.graph, id, block) {
                 pass.block(block);
             }
@@ -26,23 +30,13 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
     Changed::Nodes
 }
 
-/// A phi that lies between `first` and `limit + slack`, from the test that bounds it to the end of the iteration.
-#[derive(Clone, Copy)]
-struct Counter {
-    phi: Value,
-    first: Value,
-    step: i64,
-    limit: Value,
-    slack: i64,
-}
-
 struct Predication<'a, 'vm> {
     graph: &'a mut Graph<'vm>,
-    cfg: &'a Cfg,
-    id: LoopId,
-    preheader: BlockId,
+    induction: Induction<'a>,
     entry: Exit,
-    counters: Vec<Counter>,
+    counter: Option<Counter>,
+    /// How many steps lie between the first iteration and the last, as a long.
+    steps: Option<Value>,
 }
 
 impl Predication<'_, '_> {
@@ -56,106 +50,102 @@ impl Predication<'_, '_> {
         nodes.retain(|&value| {
             let node = &self.graph[value];
             let (Op::Guard(_), Some(test), Some(exit)) = (node.op, node.test(), node.exit) else { return true };
+            let is_replaced = self.is_check(test, exit) && self.predicate(test);
             self.note_bound(test);
-            // Any other guard may be the way out of the loop.
-            let is_check = matches!(exit.kind, ExitKind::Trap(TrapReason::RangeCheck | TrapReason::Intrinsic));
-            !(is_check && self.predicate(test) || self.is_implied(test))
+            !is_replaced
         });
         self.graph[block].nodes = nodes;
     }
 
-    fn is_invariant(&self, value: Value) -> bool {
-        is_invariant(self.graph, self.cfg, self.id, value)
+    /// The library has checks of its own, as in `String.charAt`. Any other guard may be the way out of the loop.
+    fn is_check(&self, test: Test, exit: Exit) -> bool {
+        match test.cond {
+            Cond::Below => matches!(exit.kind, ExitKind::Trap(TrapReason::RangeCheck | TrapReason::Intrinsic)),
+            Cond::Lt => self.graph[test.right].op == Op::Load(Access::LENGTH),
+            Cond::Ge => self.graph.bits(test.right) == Some(0),
+            _ => false,
+        }
     }
 
     fn note_bound(&mut self, test: Test) {
-        let counter = self.counter(test).or_else(|| self.counter(test.swapped()?));
-        self.counters.extend(counter);
+        self.counter = self.counter.or_else(|| self.induction.counter(self.graph, test));
     }
 
-    fn counter(&self, Test { cond, left: phi, right: limit }: Test) -> Option<Counter> {
-        let (graph, header) = (&*self.graph, self.cfg.loops[self.id].header);
-        let node = &graph[phi];
-        if node.op != Op::Phi || node.block != header || node.ty != Ty::Int || !self.is_invariant(limit) {
-            return None;
-        }
-        let entry = graph[header].pred_index(self.preheader);
-        let mut nexts = node.inputs.iter().enumerate().filter(|&(index, _)| index != entry).map(|(_, &next)| next);
-        let (base, step) = graph.split_offset(nexts.next()?);
-        if base != phi || nexts.any(|next| graph.split_offset(next) != (phi, step)) {
-            return None;
-        }
-        let slack = match (cond, step.signum()) {
-            (Cond::Lt, 1) => -1,
-            (Cond::Gt, -1) => 1,
-            (Cond::Le, 1) | (Cond::Ge, -1) => 0,
-            _ => return None,
-        };
-        Some(Counter { phi, first: node.inputs[entry], step, limit, slack })
-    }
-
-    /// Whether a guard is `i >= 0` for an `i` that counts up by one from there, as `String.charAt` has it.
-    fn is_implied(&self, test: Test) -> bool {
-        let counts_up = |counter: &Counter| {
-            (counter.phi, counter.step, counter.slack) == (test.left, 1, -1) && self.graph.range(counter.first).low >= 0
-        };
-        test.cond == Cond::Ge && self.graph.bits(test.right) == Some(0) && self.counters.iter().any(counts_up)
-    }
-
-    /// Tries to replace the check of `counter + invariant + constant` against an invariant length.
     fn predicate(&mut self, Test { cond, left: index, right: length }: Test) -> bool {
-        if cond != Cond::Below || self.graph[index].ty != Ty::Int || !self.is_invariant(length) {
+        let induction = self.induction;
+        let (Some(counter), Some(slope)) = (self.counter, induction.slope(self.graph, index)) else { return false };
+        if !induction.is_invariant(self.graph, length) {
             return false;
         }
-        let (sum, offset) = self.graph.split_offset(index);
-        let (variable, invariant) = match (self.graph[sum].op, &self.graph[sum].inputs[..]) {
-            (Op::Binary(Binary::Add), &[a, b]) if self.is_invariant(b) => (a, Some(b)),
-            (Op::Binary(Binary::Add), &[a, b]) if self.is_invariant(a) => (b, Some(a)),
-            _ => (sum, None),
+        let first =
+            induction.evaluate(self.graph, induction.preheader, index, &|graph, phi| induction.first(graph, phi));
+        let steps = self.steps(counter);
+        let last = if index == counter.phi && slope.abs() == 1 {
+            (counter.limit, counter.slack)
+        } else {
+            let distance = self.with_constant(Binary::Mul, steps, slope);
+            let first = self.widen(first);
+            (self.compute(Op::Binary(Binary::Add), &[first, distance]), 0)
         };
-        let Some(&counter) = self.counters.iter().find(|counter| counter.phi == variable) else { return false };
-        let (first, last) = ((counter.first, 0), (counter.limit, counter.slack));
-        let (lowest, highest) = if counter.step > 0 { (first, last) } else { (last, first) };
-        let zero = self.graph.int(0);
-        self.require(lowest.0, invariant, lowest.1 + offset, Cond::Ge, zero);
-        self.require(highest.0, invariant, highest.1 + offset, Cond::Lt, length);
-        let (cond, end) = if counter.step > 0 { (Cond::Le, i32::MAX) } else { (Cond::Ge, i32::MIN) };
-        let end = self.graph.int(end);
-        self.require(counter.limit, None, counter.slack + counter.step, cond, end);
+        // An index that passes only half of a check must still not wrap round.
+        let (lowest, highest) = if slope > 0 { ((first, 0), last) } else { (last, (first, 0)) };
+        let [zero, least, greatest] = [0, i32::MIN, i32::MAX].map(|bound| self.graph.int(bound));
+        self.require(lowest, Cond::Ge, if cond == Cond::Lt { least } else { zero });
+        match cond {
+            Cond::Ge => self.require(highest, Cond::Le, greatest),
+            _ => self.require(highest, Cond::Lt, length),
+        }
         true
     }
 
-    /// Guards `value + addend + constant cond bound` before the loop.
-    fn require(&mut self, value: Value, addend: Option<Value>, constant: i64, cond: Cond, bound: Value) {
-        let test = match (addend, constant, cond) {
-            (None, 0, _) => Test::new(cond, value, bound),
-            (None, -1, Cond::Lt) => Test::new(Cond::Le, value, bound),
+    fn steps(&mut self, Counter { first, step, limit, slack, .. }: Counter) -> Value {
+        if let Some(steps) = self.steps {
+            return steps;
+        }
+        let (cond, end) = if step > 0 { (Cond::Le, i32::MAX) } else { (Cond::Ge, i32::MIN) };
+        let end = self.graph.int(end);
+        self.require((limit, slack + step), cond, end);
+        let ends = [limit, first].map(|end| self.widen(end));
+        let distance = self.compute(Op::Binary(Binary::Sub), &ends);
+        let distance = self.with_constant(Binary::Add, distance, slack + step);
+        let iterations = self.with_constant(Binary::Div, distance, step);
+        let steps = self.with_constant(Binary::Add, iterations, -1);
+        *self.steps.insert(steps)
+    }
+
+    /// Guards `value + constant cond bound` before the loop.
+    fn require(&mut self, (value, constant): (Value, i64), cond: Cond, bound: Value) {
+        let test = match (self.graph[value].ty, constant, cond) {
+            (Ty::Int, 0, _) => Test::new(cond, value, bound),
+            (Ty::Int, -1, Cond::Lt) => Test::new(Cond::Le, value, bound),
             _ => {
-                let mut sum = self.widen(value);
-                let terms = [addend.map(|addend| self.widen(addend)), Some(self.graph.constant(Ty::Long, constant))];
-                for term in terms.into_iter().flatten() {
-                    sum = self.compute(Op::Binary(Binary::Add), &[sum, term]);
+                let moved = self.graph.bits(bound).and_then(|bound| i32::try_from(bound - constant).ok());
+                match moved.filter(|_| self.graph[value].ty == Ty::Int) {
+                    Some(moved) => Test::new(cond, value, self.graph.int(moved)),
+                    None => {
+                        let value = self.widen(value);
+                        Test::new(cond, self.with_constant(Binary::Add, value, constant), self.widen(bound))
+                    }
                 }
-                Test::new(cond, sum, self.widen(bound))
             }
         };
         let test = self.graph.canonical(test);
         if self.graph.decide(test) != Some(true) {
             let guard = self.graph.add(Node::guard(test, self.entry));
-            self.graph.move_to_end(self.preheader, guard);
+            self.graph.move_to_end(self.induction.preheader, guard);
         }
     }
 
     fn widen(&mut self, value: Value) -> Value {
-        self.compute(Op::Unary(Unary::Convert), &[value])
+        if self.graph[value].ty == Ty::Long { value } else { self.compute(Op::Unary(Unary::Convert), &[value]) }
+    }
+
+    fn with_constant(&mut self, op: Binary, left: Value, constant: i64) -> Value {
+        let right = self.graph.constant(Ty::Long, constant);
+        self.compute(Op::Binary(op), &[left, right])
     }
 
     fn compute(&mut self, op: Op, inputs: &[Value]) -> Value {
-        let mut node = Node::new(op, Ty::Long, inputs);
-        self.graph.fold(&mut node).unwrap_or_else(|| {
-            let value = self.graph.add(node);
-            self.graph.move_to_end(self.preheader, value);
-            value
-        })
+        self.graph.compute_at_end(self.induction.preheader, op, Ty::Long, inputs)
     }
 }

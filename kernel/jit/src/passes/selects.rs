@@ -1,10 +1,11 @@
 //! Turns a branch that only chooses between values into conditional moves, unless it is easy to predict.
 
 use super::Changed;
-use crate::ir::{Binary, BlockId, Graph, Node, Op, Probability, cfg::Cfg};
+use crate::ir::{Alias, BlockId, Graph, Node, Op, Probability, Ty, Unary, Value, cfg::Cfg};
 use core::mem::take;
 
 const MAX_SELECTS: usize = 2;
+const MAX_ARM_SIZE: usize = 2;
 
 pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
     let mut changed = Changed::Nodes;
@@ -19,38 +20,41 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
 
 fn diamond_below(graph: &Graph, block: BlockId) -> Option<BlockId> {
     let Op::Branch(cond, taken) = graph[graph[block].terminator()].op else { return None };
-    let [first, second] = [0, 1].map(|index| cheap_arm(graph, graph[block].succs[index]));
+    let tested = graph[graph[block].terminator()].inputs[0];
+    let [first, second] = [0, 1].map(|index| cheap_arm(graph, graph[block].succs[index], tested));
     let merge = first.filter(|_| first == second)?;
     let phis = &graph[merge].phis;
     let is_unpredictable = (Probability::UNLIKELY..=Probability::UNLIKELY.complement()).contains(&taken);
     let is_worthwhile = phis.iter().all(|&phi| {
         let chooses_constants = graph[phi].inputs.iter().all(|&input| graph.bits(input).is_some());
-        !graph[phi].ty.is_float() && (is_unpredictable || chooses_constants)
+        !graph[phi].ty.is_float() && (is_unpredictable || chooses_constants || graph.features.is_emulated)
     });
     let limit = if cond.is_subtype_test() { 1 } else { MAX_SELECTS };
     (graph[merge].preds.len() == 2 && phis.len() <= limit && is_worthwhile).then_some(merge)
 }
 
-/// Where an arm leads, if it does at most one cheap thing that is safe on the other arm too.
-fn cheap_arm(graph: &Graph, arm: BlockId) -> Option<BlockId> {
-    let is_cheap = match graph[arm].nodes[..] {
-        [_] => true,
-        [only, _] => {
-            use Binary::*;
-            matches!(graph[only].op, Op::Binary(Add | Sub | And | Or | Xor)) && !graph[only].ty.is_float()
+/// Where an arm leads, if it does little, and nothing that is unsafe on the other arm.
+fn cheap_arm(graph: &Graph, arm: BlockId, tested: Value) -> Option<BlockId> {
+    let is_cheap = |&value: &Value| match graph[value].op {
+        Op::Binary(op) => !op.is_division() && !graph[value].ty.is_float(),
+        // A field is safe to read unless the branch has just shown that its object exists, or has it.
+        Op::Load(access) => {
+            let is_about_objects = graph[tested].ty == Ty::Ref || graph.object_of_class(tested).is_some();
+            matches!(access.alias, Alias::Field(_)) && !is_about_objects
         }
-        _ => false,
+        op => matches!(op, Op::Goto | Op::Unary(Unary::Narrow(_))),
     };
-    (is_cheap && graph[graph[arm].terminator()].op == Op::Goto).then(|| graph[arm].succs[0])
+    let is_cheap = graph[arm].nodes.len() <= MAX_ARM_SIZE + 1 && graph[arm].nodes.iter().all(is_cheap);
+    is_cheap.then(|| graph[arm].succs[0])
 }
 
 fn convert(graph: &mut Graph, block: BlockId, merge: BlockId) {
     let Some(test) = graph[graph[block].terminator()].test() else { return };
     let arms = graph[block].succs.clone();
     for &arm in &arms {
-        if graph[arm].nodes.len() > 1 {
-            let only = graph[arm].nodes.remove(0);
-            graph.move_to_end(block, only);
+        while graph[arm].nodes.len() > 1 {
+            let first = graph[arm].nodes.remove(0);
+            graph.move_to_end(block, first);
         }
     }
     for phi in take(&mut graph[merge].phis) {

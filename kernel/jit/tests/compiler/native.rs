@@ -184,7 +184,8 @@ fn results_agree_with_java() {
         ..Features::default()
     };
     use TrapReason::*;
-    let all_checks = vec![NullCheck, RangeCheck, DivideByZero, TypeCheck, TypeProfile, LoopPredicate, Intrinsic];
+    let all_checks =
+        vec![NullCheck, RangeCheck, DivideByZero, TypeCheck, TypeProfile, LoopPredicate, LoopRange, Intrinsic];
     for profile in [Profile::Absent, Profile::Even] {
         for trapped in [vec![TypeProfile], all_checks.clone()] {
             for features in [host, Features { sse4_2: true, ..Features::default() }] {

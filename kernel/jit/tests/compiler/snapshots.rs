@@ -30,10 +30,11 @@ snapshots! {
     folding: Even [] ["folds", "keepsFloats"];
     load_elimination: Even [] ["forwardsLoads", "keepsLoads"];
     type_checks: Even [] ["dropsChecks", "keepsChecks"];
-    hoisting: Absent [] ["hoists", "staysInLoop"], Absent [TrapReason::LoopPredicate] ["hoists"];
-    range_checks: Absent [] ["counted", "predicated", "notCounted"];
+    hoisting: Even [] ["hoists", "staysInLoop"], Even [TrapReason::LoopPredicate] ["hoists"];
+    range_checks: Even [] ["counted", "predicated", "scaled", "notCounted"], Even [TrapReason::LoopRange] ["predicated"];
+    unrolling: Absent [] ["unrolled", "retreats", "storesThenLeaves"], Even [] ["unrolled", "flattened", "onlyShort"];
     division: Even [] ["byConstant", "byVariable"], Even [TrapReason::DivideByZero] ["byVariable"];
-    selects: Even [] ["selects", "keepsBranch"];
+    selects: Even [] ["selects", "selectsField", "keepsBranch"];
     jump_threading: Even [] ["threads", "keepsPhi"];
     card_marks: Even [] ["fresh", "stale", "swaps"];
     pruning: FallThrough [] ["branches"], FallThrough [TrapReason::Unreached] ["branches"];
@@ -58,7 +59,7 @@ fn type_profiles() {
 
 #[test]
 fn on_stack_replacement() {
-    let vm = vm(Profile::Absent, &[]);
+    let vm = vm(Profile::Even, &[]);
     let method = vm.named("Cases", "counted");
     let task = Task { osr: mock::loop_headers(&vm, method).pop(), ..mock::task(method) };
     assert_snapshot!(optimized_graph(&vm, task).unwrap());

@@ -13,7 +13,6 @@ use x86_64::registers::{
 
 pub struct Features {
     pub for_generated_code: CpuFeatures,
-    pub is_tcg: bool,
     has_avx: bool,
 }
 
@@ -34,8 +33,8 @@ pub fn get() -> &'static Features {
                 bmi: has_avx && extended.as_ref().is_some_and(|more| more.has_bmi1() && more.has_bmi2()),
                 avx2: has_avx && extended.as_ref().is_some_and(|more| more.has_avx2()),
                 fma: has_avx && basic.has_fma(),
+                is_emulated: cpuid.get_hypervisor_info().is_some_and(|info| info.identify() == Hypervisor::QEMU),
             },
-            is_tcg: cpuid.get_hypervisor_info().is_some_and(|info| info.identify() == Hypervisor::QEMU),
             has_avx,
         }
     })
@@ -80,4 +79,8 @@ impl VectorState {
             }
         }
     }
+}
+
+pub fn is_tcg() -> bool {
+    get().for_generated_code.is_emulated
 }

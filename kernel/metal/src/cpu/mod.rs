@@ -101,7 +101,7 @@ impl Cpu {
         cpu.index.store(index, Relaxed);
         cpu.root.store(memory.new_root().address(), Relaxed);
         cpu.page.map(&mut memory, cpu.root());
-        if features::get().is_tcg {
+        if features::is_tcg() {
             cpu.canaries.map(&mut memory, cpu.root());
         }
         let mut new_stack = |size| memory.new_stack(size, size).expect("no memory for a CPU's stacks").end;

@@ -45,7 +45,7 @@ pub unsafe fn write(range: Range<usize>, write: &mut dyn FnMut(&mut [u8])) {
     write(unsafe { slice::from_raw_parts_mut(alias as *mut u8, range.len()) });
     drop(window);
     // Silicon may have fetched the old bytes ahead. TCG drops its translations at the store.
-    if !features::get().is_tcg {
+    if !features::is_tcg() {
         tlb::shoot_down(Stale::INSTRUCTIONS);
     }
 }

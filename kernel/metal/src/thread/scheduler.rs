@@ -364,7 +364,7 @@ impl Scheduler {
     }
 
     fn plan_tlb_check(&mut self, next_check: fn(&mut Checks) -> Instant) {
-        if features::get().is_tcg {
+        if features::is_tcg() {
             let due = next_check(&mut self.seat().tlb_checks);
             self.set_alarm(due);
         }

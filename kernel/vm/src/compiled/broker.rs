@@ -140,12 +140,12 @@ fn compile(t: &mut Thread, unit: Unit, domain: DomainRef) -> core::result::Resul
 }
 
 pub(super) fn translate(queries: &Queries, unit: Unit) -> core::result::Result<Compiled, Bailout> {
-    let CpuFeatures { sse4_2, popcnt, lzcnt, bmi, avx2, fma } = platform().cpu_features();
+    let CpuFeatures { sse4_2, popcnt, lzcnt, bmi, avx2, fma, is_emulated } = platform().cpu_features();
     let task = Task {
         method: MethodId(unit.method.address()),
         osr: unit.osr,
         inline: vm().config.flags.inline,
-        features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma },
+        features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma, is_emulated },
     };
     let compiled = hotplate_jit::compile(queries, task)?;
     if unpacked_size(&compiled.debug) > MAX_UNPACKED_SIZE {

@@ -28,10 +28,19 @@ class Cases {
     static void predicated(int[] a, int from, int to) { for (int i = from; i < to; i++) a[i + 1] = 0; }
     static void notCounted(int[] a, int to) { for (int i = 1; i < to; i *= 2) a[i] = 0; }
 
+    static void scaled(int[] a, int[] b, int n) { for (int i = 0, j = 5; i < n; i += 2) a[3 * i + 1] = b[j--]; }
+
+    static int unrolled(int n) { int s = 0; for (int i = 0; i < n; i++) s ^= s + i; return s; }
+    static int retreats(int[] a) { for (int i = 0; i < a.length; i++) if (a[i] < 0) return i; return -1; }
+    static void storesThenLeaves(int[] a, int n) { for (int i = 0; i < n; i++) if (a[0]++ == i) break; }
+    static int flattened(int x) { for (int i = 0; i < 3; i++) x *= x + i; return x; }
+    static int onlyShort(int x, int n) { for (int i = 0; i < (n & 63); i++) x *= x + i; return x; }
+
     static int byConstant(int x) { return x / 10; }
     static int byVariable(int x, int y) { return x / y; }
 
     static int selects(int x, int y) { return x < y ? x + 1 : y; }
+    static int selectsField(int x, Cases c) { return c.count < x ? c.other : x; }
     static int keepsBranch(int x, Cases c) { return x < 0 ? c.count : 0; }
 
     static boolean isDigit(int c) { return c >= '0' && c <= '9'; }
@@ -51,8 +60,9 @@ class Cases {
 
     record Leash(Animal animal) {}
     static class Pen { Animal animal; }
-    static int captured() { Leash leash = new Leash(new Dog()); opaque(); return leash.animal.legs(); }
-    static int escaped() { Pen pen = new Pen(); pen.animal = new Dog(); opaque(); return pen.animal.legs(); }
+    static Object published;
+    static int captured() { Leash leash = new Leash(new Dog()); published = leash; opaque(); return leash.animal.legs(); }
+    static int escaped() { Pen pen = new Pen(); pen.animal = new Dog(); published = pen; opaque(); return pen.animal.legs(); }
 
     static final class Weak extends java.lang.ref.WeakReference<Object> { Weak() { super(null); } }
     static void awaits(Weak weak) { while (weak.get() != null) {} }

@@ -342,7 +342,7 @@ impl Vm for Mock {
 }
 
 pub fn task(method: MethodId) -> Task {
-    let features = Features { sse4_2: true, popcnt: true, lzcnt: true, bmi: true, avx2: false, fma: false };
+    let features = Features { sse4_2: true, popcnt: true, lzcnt: true, bmi: true, ..Features::default() };
     Task { method, osr: None, inline: true, features }
 }
 
