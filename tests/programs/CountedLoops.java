@@ -50,6 +50,28 @@ public class CountedLoops {
         return Arrays.hashCode(words);
     }
 
+    /** The two arrays may be one, and the accesses less than a vector apart. */
+    static void shifts(int[] from, int[] to, int distance, int count) {
+        for (int i = 16; i < 16 + count; i++) to[i + distance] = Math.max(from[i] * 3 - from[i - 1], count) >> 1;
+    }
+
+    static int vectors(int from, int to) {
+        int count = to - from, least = MAX, sum = 0;
+        int[] ints = DATA.clone();
+        for (int distance : new int[] {0, 1, -2, 7, 8, -8}) shifts(ints, ints, distance, count);
+        double[] reals = new double[count];
+        byte[] bytes = new byte[count];
+        long[] longs = new long[count];
+        for (int i = 0; i < count; i++) reals[i] = longs[i] = bytes[i] = (byte) ints[i];
+        for (int i = 0; i < count; i++) reals[i] = (reals[i] - 0.25) / (reals[i] * reals[i] + count);
+        for (int i = 0; i < count; i++) bytes[i] = (byte) (bytes[i] + count ^ 5);
+        for (int i = 0; i < count; i++) least = Math.min(least, ints[i] - DATA[i]);
+        for (int i = 0; i < count; i++) sum += ints[i] << 3;
+        long mixed = 1;
+        for (int i = 0; i < count; i++) mixed ^= longs[i] >>> 7;
+        return Arrays.hashCode(reals) + Arrays.hashCode(bytes) + least + sum + Long.hashCode(mixed);
+    }
+
     static void scatters(int[] counts, int[] keys) {
         for (int key : keys) counts[key] += key;
     }
@@ -96,6 +118,7 @@ public class CountedLoops {
         check("differs", CountedLoops::differs);
         check("search", CountedLoops::search);
         check("pairs", CountedLoops::pairs);
+        check("vectors", CountedLoops::vectors);
 
         int[] counts = new int[1500], keys = Arrays.copyOf(DATA, 100), wide = new int[300];
         for (int i = 0; i < 3000; i++) {

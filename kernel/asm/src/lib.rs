@@ -28,6 +28,7 @@ mod float;
 mod integer;
 mod operand;
 mod poll;
+mod vector;
 
 pub use assembler::{Assembler, Label};
 pub use condition::Cond;
@@ -35,6 +36,7 @@ pub use operand::{
     Mem, Operand, Precision, Reg, Size, Xmm, absolute, indexed, mem, registers::*, scaled, sign_extended,
 };
 pub use poll::{POLL_SCRATCH, PollForm, RETURN_POLL_SCRATCH};
+pub use vector::Lanewise;
 
 pub mod prelude {
     pub use crate::{

@@ -324,3 +324,22 @@ fn impossible_instructions_panic() {
     };
     assert_eq!(message(jump_to_nowhere), "Label(0) is not bound");
 }
+
+#[test]
+fn vectors() {
+    use hotplate_asm::Lanewise::*;
+    let ops = [Add(B), Add(Q), Sub(W), Sub(D), Mul(W), Mul(D), And, Or, Xor, Min, Max, Shl(D), Shr(Q), Sar];
+    let floats = [FloatAdd(Single), FloatSub(Double), FloatMul(Single), FloatDiv(Double)];
+    let names = "paddb paddq psubw psubd pmullw pmulld pand por pxor pminsd pmaxsd psllvd psrlvq psravd addps subpd mulps divpd";
+    for (op, name) in ops.into_iter().chain(floats).zip(names.split(' ')) {
+        check! { lanewise(op, xmm9, xmm2, xmm12) => "v{name} ymm9,ymm2,ymm12"; }
+    }
+    check! {
+        load_vector(xmm1, indexed(r13, rax, 1, -4)) => "vmovdqu ymm1,ymmword [r13+rax*1-4]";
+        store_vector(indexed(rsi, r9, 4, 16), xmm15) => "vmovdqu ymmword [rsi+r9*4+16],ymm15";
+        broadcast(W, xmm3, xmm8) => "vpbroadcastw ymm3,xmm8";
+        swap_neighbours(16, xmm0, xmm1) => "vpermq ymm0,ymm1,78";
+        swap_neighbours(4, xmm0, xmm1) => "vpshufd ymm0,ymm1,177";
+        vzeroupper() => "vzeroupper";
+    }
+}

@@ -127,7 +127,12 @@ impl<'a> Draft<'a> {
         let Header { code_offset, code_size, stubs_start, .. } = self.header;
         let size = self.header.size();
         let filled = if code_size == self.buffer.code_size() { size } else { code_offset };
-        Allocation { size, filled, on_one_page: code_offset..code_offset + stubs_start }
+        let hottest = self.buffer.hottest.clone().unwrap_or(0..stubs_start);
+        Allocation {
+            size,
+            filled,
+            on_one_page: code_offset + hottest.start / SEGMENT * SEGMENT..code_offset + hottest.end,
+        }
     }
 
     /// Fills the leading bytes that [`allocation`](Self::allocation) asks for.

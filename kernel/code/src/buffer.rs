@@ -17,6 +17,8 @@ pub struct CodeBuffer {
     pub code: Vec<u8>,
     pub stubs_start: Option<u32>,
     pub constants_start: Option<u32>,
+    /// What to keep within one page, if not all the instructions.
+    pub hottest: Option<core::ops::Range<u32>>,
     /// Bytes that the blob keeps for its owner.
     pub data: Vec<u8>,
     pub relocations: Vec<Relocation>,

@@ -132,10 +132,12 @@ pub struct BranchProfile {
     pub not_taken: u32,
 }
 
+pub const PROFILED_CLASSES: usize = 4;
+
 /// The classes seen at a virtual or interface call, a `checkcast` or an `instanceof`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TypeProfile {
-    pub classes: [Option<(ClassId, u32)>; 2],
+    pub classes: [Option<(ClassId, u32)>; PROFILED_CLASSES],
     pub others: u32,
     pub null_seen: bool,
 }
@@ -226,8 +228,37 @@ pub enum Stub {
     FloatRemainder,
     /// Leaf: (double, double) -> double.
     DoubleRemainder,
+    /// Keeps every register. It follows a [`Routine`] where polls are only marks.
+    ReturnToJava,
     /// Java call. `linkTo*` take the trailing `MemberName` in `ebx`, not among the arguments.
     Handle(HandleIntrinsic),
+}
+
+/// The VM's Rust functions that stand in for library methods. Each takes its method's arguments as a leaf stub does,
+/// but doubles as bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    Sin,
+    Cos,
+    Tan,
+    Exp,
+    Log,
+    Log10,
+    Pow,
+    IndexOfChar,
+    IndexOf,
+    HasNegatives,
+    Inflate,
+    Compress,
+    Multiply,
+    Square,
+    MontgomeryMultiply,
+    MontgomerySquare,
+}
+
+impl Routine {
+    /// What one that takes arrays returns if it has done nothing, so that the method's own code must run.
+    pub const DECLINED: i64 = -1;
 }
 
 /// Offsets and addresses that generated code needs, taken from the VM's Rust types.
@@ -239,6 +270,8 @@ pub struct Layout {
     pub thread_lock_word: i32,
     /// 32 bits: the `java.lang.Thread`.
     pub thread_object: i32,
+    /// 64 bits: where a profiler finds the `rbp` and the PC of the Java code that has called Rust.
+    pub thread_anchor: i32,
     /// Five 64-bit words: a slow path's arguments. The first also takes its result.
     pub thread_stub_arguments: i32,
     /// 64 bits: where compiled code calls the method.
@@ -268,6 +301,8 @@ pub struct Layout {
 pub trait Vm {
     fn layout(&self) -> &Layout;
     fn stub(&self, stub: Stub) -> CodeAddr;
+    /// The address of the word that holds the function's address.
+    fn routine(&self, routine: Routine) -> u32;
 
     fn method(&self, method: MethodId) -> MethodInfo<'_>;
     fn class(&self, class: ClassId) -> ClassInfo<'_>;

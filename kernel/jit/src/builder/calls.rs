@@ -6,7 +6,10 @@ use super::frame::Slot;
 use super::parser::Parser;
 use crate::ir::facts::Facts;
 use crate::ir::{Inputs, Node, Op, Probability, Target, Value};
-use crate::{Assumption, Callee, ClassId, Constant, Dispatch, HandleIntrinsic, MethodId, TrapReason};
+use crate::{
+    Assumption, Callee, ClassId, Constant, Dispatch, HandleIntrinsic, MethodId, PROFILED_CLASSES, TrapReason,
+    TypeProfile,
+};
 use hotplate_classfile::{self as classfile, Access, CpIndex, InvokeKind, JavaType};
 use smallvec::SmallVec;
 
@@ -82,7 +85,12 @@ impl Parser<'_, '_> {
         self.try_inline(call, method, info)?.map_or_else(|| self.call_direct(call, method), Ok)
     }
 
-    fn call_method(&mut self, call: Call, method: MethodId, dispatch: Dispatch, named: ClassId) -> Flow<Slot> {
+    /// As if the method were no intrinsic.
+    pub(super) fn inline_or_call(&mut self, call: &Call, method: MethodId) -> Flow<Slot> {
+        self.try_inline(call, method, self.vm.method(method))?.map_or_else(|| self.call_direct(call, method), Ok)
+    }
+
+    fn call_method(&mut self, mut call: Call, method: MethodId, dispatch: Dispatch, named: ClassId) -> Flow<Slot> {
         if dispatch == Dispatch::Direct {
             return self.call_known(&call, method);
         }
@@ -96,10 +104,22 @@ impl Parser<'_, '_> {
         }
         // The verifier vouches for a receiver's class, but not for its interfaces.
         let context = known.unwrap_or(named);
-        if !self.vm.class(context).is_interface
+        let (profile, info) = (self.vm.type_profile(self.method, self.bci), self.vm.class(context));
+        // One class in the profile says more, and the library's interfaces seldom keep to one implementation.
+        let is_worth_a_check = || match profile.classes {
+            [Some(_), None, ..] => false,
+            [first, ..] => (first.is_some() || !info.is_boot) && self.may_speculate(TrapReason::TypeCheck),
+        };
+        if (!info.is_interface || is_worth_a_check())
             && let Some(target) = self.vm.unique_method(context, method)
         {
             self.assume(Assumption::UniqueMethod { context, declared: method, target });
+            if info.is_interface {
+                let implements = self.is_instance(receiver, context);
+                self.guard(implements, TrapReason::TypeCheck)?;
+                call.arguments[0].facts =
+                    Facts { non_null: true, ..Facts::declared(self.vm, Some(self.vm.method(target).holder)) };
+            }
             return self.call_known(&call, target);
         }
         // Nothing overrides an interface's private method, so only the receiver's type is in question.
@@ -109,12 +129,17 @@ impl Parser<'_, '_> {
             self.guard(test, TrapReason::TypeProfile)?;
             return self.call_known(&call, method);
         }
-        self.call_by_profile(&call, method, dispatch, context)
+        self.call_by_profile(&call, (method, dispatch), context, profile)
     }
 
-    fn call_by_profile(&mut self, call: &Call, method: MethodId, dispatch: Dispatch, context: ClassId) -> Flow<Slot> {
-        let profile = self.vm.type_profile(self.method, self.bci);
-        if matches!((profile.classes, profile.others), ([None, None], 0))
+    fn call_by_profile(
+        &mut self,
+        call: &Call,
+        (method, dispatch): (MethodId, Dispatch),
+        context: ClassId,
+        profile: TypeProfile,
+    ) -> Flow<Slot> {
+        if matches!((profile.classes, profile.others), ([None, ..], 0))
             && let Some(cache) = self.vm.inline_cache(self.method, self.bci)
         {
             let class = self.class_of(call.arguments[0]);
@@ -122,7 +147,7 @@ impl Parser<'_, '_> {
         }
         let is_possible = |class| self.vm.is_subtype(class, context);
         let seen = profile.classes.into_iter().flatten().filter(|&(class, _)| is_possible(class));
-        let mut seen: SmallVec<[_; 2]> =
+        let mut seen: SmallVec<[_; PROFILED_CLASSES]> =
             seen.filter_map(|(class, count)| Some((class, u64::from(count), self.vm.select(class, method)?))).collect();
         seen.sort_unstable_by_key(|&(_, count, _)| core::cmp::Reverse(count));
         let mut remaining = u64::from(profile.others) + seen.iter().map(|&(_, count, _)| count).sum::<u64>();

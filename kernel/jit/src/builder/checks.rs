@@ -101,7 +101,7 @@ impl Parser<'_, '_> {
     /// If the profile has seen one class only, and that says more than the test would, makes sure of it.
     fn speculate_class(&mut self, object: Slot, tested: ClassId) -> Flow<Slot> {
         let profile = self.vm.type_profile(self.method, self.bci);
-        if let ([Some((seen, count)), None], 0) = (profile.classes, profile.others)
+        if let ([Some((seen, count)), None, ..], 0) = (profile.classes, profile.others)
             && u64::from(count) >= super::branches::MATURE_COUNT
             && object.facts.non_null
             && self.vm.class(tested).is_secondary

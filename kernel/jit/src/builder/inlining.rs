@@ -81,7 +81,9 @@ impl<'a> Parser<'_, 'a> {
         if info.force_inline {
             return true;
         }
-        if recursion > 1 || self.context.depth >= MAX_DEPTH || self.constructs_exception(info) {
+        // An emulator looks up the target of each call and each return.
+        let max_recursion = if self.task.features.is_emulated && size <= 2 * SMALL_SIZE { 2 } else { 1 };
+        if recursion > max_recursion || self.context.depth >= MAX_DEPTH || self.constructs_exception(info) {
             return false;
         }
         let is_small = size <= SMALL_SIZE && nodes < MAX_NODES_FOR_SMALL;

@@ -3,8 +3,8 @@
 use super::{Emitter, size};
 use crate::ir::{ArgumentPlace, ExitKind, Op, Target, Ty};
 use crate::regalloc::Instruction;
-use crate::{Dispatch, OnException, Origin, Resume, Site, Stub, Trap};
-use hotplate_asm::prelude::*;
+use crate::{Dispatch, OnException, Origin, Resume, Routine, Site, Stub, Trap};
+use hotplate_asm::{PollForm, prelude::*};
 use hotplate_code::RelocationKind;
 
 impl Emitter<'_> {
@@ -77,6 +77,21 @@ impl Emitter<'_> {
 
     pub(super) fn call_leaf(&mut self, run: &Instruction, stub: Stub) {
         self.call_stub(stub);
+        self.take_result(run);
+    }
+
+    pub(super) fn call_routine(&mut self, run: &Instruction, routine: Routine) {
+        let here = self.asm.here();
+        self.asm.and(Q, rsp, -16);
+        self.asm.lea_label(rax, here);
+        self.asm.push(rax);
+        self.asm.push(rbp);
+        self.asm.mov(Q, mem(r15, self.layout.thread_anchor), rsp);
+        self.asm.call_indirect(absolute(self.graph.vm.routine(routine)));
+        self.asm.lea(Q, rsp, mem(rbp, -(self.frame_size as i32)));
+        if let PollForm::Mark = self.layout.poll {
+            self.call_stub(Stub::ReturnToJava);
+        }
         self.take_result(run);
     }
 

@@ -2,6 +2,9 @@
 
 use crate::ir::{BlockId, Graph, LoopId, Op, Table, cfg::Cfg};
 use alloc::vec::Vec;
+use core::ops::Range;
+use hotplate_code::SEGMENT;
+use hotplate_platform::layout::PAGE;
 
 /// A block is cold if it runs less often than this fraction of its loop's header, or of the entry.
 const COLD_RATIO: u64 = 12;
@@ -35,4 +38,20 @@ fn rotate(graph: &Graph, cfg: &Cfg, id: LoopId, order: &mut [BlockId]) {
     if graph[order[start + length - 1]].succs[..] == [header] {
         order[start..start + length].rotate_left(1);
     }
+}
+
+/// In code that exceeds a page, the blocks that fit in one and run most. An emulator chains only the jumps within a
+/// page. `starts` has the offset of each block, and of the end.
+pub fn hottest_page(order: &[BlockId], starts: &[u32], frequencies: &Table<BlockId, u64>) -> Option<Range<u32>> {
+    const ROOM: u32 = PAGE as u32 - SEGMENT;
+    let (mut first, mut heat) = (0, 0);
+    let windows = (0..order.len()).filter(|_| starts[order.len()] > ROOM).map(|last| {
+        heat += frequencies[order[last]];
+        while starts[last + 1] - starts[first] > ROOM {
+            heat -= frequencies[order[first]];
+            first += 1;
+        }
+        (heat, starts[first]..starts[last + 1])
+    });
+    windows.max_by_key(|(heat, _)| *heat).map(|(_, range)| range)
 }

@@ -5,7 +5,7 @@ use crate::ir::{Access, Atomic};
 use crate::regalloc::Instruction;
 use hotplate_asm::prelude::*;
 use hotplate_classfile::JavaType;
-use hotplate_heap::{CARD_DIRTY, CARD_SHIFT};
+use hotplate_heap::{ARRAY_BASE, CARD_DIRTY, CARD_SHIFT};
 use hotplate_platform::layout::CARD_TABLE;
 
 impl Instruction {
@@ -31,6 +31,28 @@ impl<'a> Emitter<'a> {
             JavaType::Float | JavaType::Double => self.asm.fmov(precision(access.ty.into()), run.xmm(), address),
             _ => self.asm.mov(width(access.ty), run.register(), address),
         }
+    }
+
+    /// A word at a time. The last one may hold padding, which is still part of the array.
+    pub(super) fn mismatch(&mut self, run: &Instruction) {
+        let (index, count, done, differs) =
+            (run.register(), self.operand(run.operands[2]), self.asm.label(), self.asm.label());
+        self.asm.mov(D, index, 0);
+        self.asm.cmp(D, index, count);
+        self.asm.jump_if(Cond::Ae, done);
+        let next = self.asm.here();
+        self.asm.mov(Q, rax, indexed(run.input(0), index, 1, ARRAY_BASE as i32));
+        self.asm.xor(Q, rax, indexed(run.input(1), index, 1, ARRAY_BASE as i32));
+        self.asm.jump_if(Cond::Ne, differs);
+        self.asm.add(D, index, 8);
+        self.asm.cmp(D, index, count);
+        self.asm.jump_if(Cond::B, next);
+        self.asm.jump(done);
+        self.asm.bind(differs);
+        self.asm.bsf(Q, rax, rax);
+        self.asm.shr(D, rax, 3);
+        self.asm.add(D, index, rax);
+        self.asm.bind(done);
     }
 
     pub(super) fn store(&mut self, run: &'a Instruction, access: Access) {

@@ -10,6 +10,7 @@ mod conditions;
 mod layout;
 mod memory;
 mod objects;
+mod vectors;
 
 use crate::ir::{BlockId, Graph, JumpTableId, Op, Table, Ty, cfg::Cfg};
 use crate::regalloc::registers::FIRST_XMM;
@@ -39,6 +40,7 @@ struct Emitter<'a> {
     graph: &'a Graph<'a>,
     layout: &'a Layout,
     features: Features,
+    frame_size: u32,
     labels: Table<BlockId, Option<Label>>,
     /// Where a jump to each block really goes, past blocks that have no code.
     destinations: Table<BlockId, BlockId>,
@@ -67,6 +69,7 @@ pub fn emit(
         graph,
         layout: graph.vm.layout(),
         features: task.features,
+        frame_size: allocation.frame_size,
         labels: Table::beside(&graph.blocks, None),
         destinations: destinations(graph, cfg, &allocation),
         next_block: None,
@@ -84,16 +87,20 @@ pub fn emit(
     emitter.prologue(allocation.frame_size, task.osr.is_none() && !is_leaf);
     let mut order = layout::order(graph, cfg, frequencies);
     order.retain(|&block| emitter.destinations[block] == block);
+    let mut starts = Vec::with_capacity(order.len() + 1);
     for (index, &block) in order.iter().enumerate() {
+        starts.push(emitter.asm.offset());
         emitter.next_block = order.get(index + 1).copied();
         emitter.block(block, &allocation);
     }
+    starts.push(emitter.asm.offset());
     emitter.out_of_line();
     for &(site, pad) in &emitter.landings {
         emitter.sites[site].on_exception = OnException::Land(emitter.asm.label_offset(pad));
     }
     let mut buffer = emitter.asm.finish();
     buffer.relocations.extend(emitter.faults);
+    buffer.hottest = layout::hottest_page(&order, &starts, frequencies);
     (buffer, DebugInfo { sites: emitter.sites, scopes, objects, origins: emitter.origins, ..DebugInfo::default() })
 }
 
@@ -173,6 +180,9 @@ impl<'a> Emitter<'a> {
             Op::Lock | Op::Unlock => self.swap_mark(run),
             Op::SlowPath(stub) | Op::Throw(stub) => self.call_slow_path(run, stub),
             Op::Leaf(stub) => self.call_leaf(run, stub),
+            Op::Routine { routine, .. } => self.call_routine(run, routine),
+            Op::Mismatch => self.mismatch(run),
+            Op::VectorLoop(id) => self.vector_loop(run, &self.graph.vector_loops[id]),
             Op::Call(target) => self.call_java(run, target),
             Op::Branch(cond, _) => self.branch(run, cond),
             Op::Switch(table) => {
@@ -205,6 +215,9 @@ impl<'a> Emitter<'a> {
                 }
                 Deferred::SlowPath { entry, resume } => {
                     self.asm.bind(entry);
+                    if let Op::Lock | Op::Unlock = self.graph[run.node].op {
+                        self.count_recursion(run, resume);
+                    }
                     self.slow_path(run);
                     self.asm.jump(resume);
                 }

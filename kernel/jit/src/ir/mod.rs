@@ -14,6 +14,7 @@ mod op;
 mod print;
 pub mod range;
 mod table;
+pub mod vector;
 pub mod verify;
 
 pub use op::*;
@@ -165,6 +166,7 @@ pub struct Graph<'a> {
     pub states: Table<StateId, FrameState>,
     pub state_values: Vec<Value>,
     pub jump_tables: Table<JumpTableId, JumpTable>,
+    pub vector_loops: Table<VectorLoopId, vector::VectorLoop>,
     pub eliminated: Table<EliminatedId, Eliminated>,
     pub has_allocations: bool,
     pub origins: Origins,
@@ -187,6 +189,7 @@ impl<'a> Graph<'a> {
             states: Table::with_capacity(32),
             state_values: Vec::with_capacity(256),
             jump_tables: Table::default(),
+            vector_loops: Table::default(),
             eliminated: Table::default(),
             has_allocations: false,
             origins: Origins::default(),

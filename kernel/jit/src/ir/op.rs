@@ -1,7 +1,7 @@
 //! What nodes do. Each property of an operation that a pass relies on is declared here, once.
 
-use super::{EliminatedId, JumpTableId};
-use crate::{Boxing, ClassId, Dispatch, HandleIntrinsic, Layout, MethodId, ObjectId, Stub};
+use super::{EliminatedId, JumpTableId, VectorLoopId};
+use crate::{Boxing, ClassId, Dispatch, HandleIntrinsic, Layout, MethodId, ObjectId, Routine, Stub};
 use hotplate_classfile::{JavaType, Kind};
 use hotplate_heap::{ARRAY_BASE, CLASS_OFFSET, LENGTH_OFFSET};
 
@@ -104,6 +104,13 @@ pub enum Op {
     Unlock,
     SlowPath(Stub),
     Leaf(Stub),
+    VectorLoop(VectorLoopId),
+    Routine {
+        routine: Routine,
+        writes: bool,
+    },
+    /// (array, array, count): the index of the first byte that differs, or at least the count.
+    Mismatch,
     Call(Target),
 
     Goto,
@@ -150,7 +157,7 @@ impl Op {
         match self {
             Self::Load(access) => access.alias != Alias::Any,
             Self::Phi | Self::Parameter(_) | Self::Address(_) | Self::Materialize => true,
-            Self::New { .. } | Self::Box(_) => true,
+            Self::New { .. } | Self::Box(_) | Self::Mismatch | Self::Routine { writes: false, .. } => true,
             _ => self.is_pure(),
         }
     }
@@ -161,13 +168,14 @@ impl Op {
             Self::Store(access) => access.alias.set(),
             Self::Load(access) if access.alias == Alias::Any => AliasSet::ALL,
             Self::Atomic(..) | Self::Fence { .. } | Self::Lock | Self::Unlock => AliasSet::ALL,
-            Self::SlowPath(_) | Self::Leaf(_) | Self::Call(_) => AliasSet::ALL,
+            Self::VectorLoop(_) => AliasSet::ALL,
+            Self::SlowPath(_) | Self::Leaf(_) | Self::Call(_) | Self::Routine { writes: true, .. } => AliasSet::ALL,
             _ => AliasSet::NONE,
         }
     }
 
     pub fn clobbers_all_registers(self) -> bool {
-        matches!(self, Self::Call(_) | Self::Leaf(_))
+        matches!(self, Self::Call(_) | Self::Leaf(_) | Self::VectorLoop(_) | Self::Routine { .. })
     }
 
     /// Whether a collection may run within it, with the code going on afterwards.

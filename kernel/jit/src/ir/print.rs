@@ -62,6 +62,8 @@ impl Graph<'_> {
             Op::Binary(op) => return write!(f, "{op:?}"),
             Op::Unary(op) => return write!(f, "{op:?}"),
             Op::Atomic(op, _) => return write!(f, "Atomic{op:?}"),
+            Op::Routine { routine, .. } => return write!(f, "{routine:?}"),
+            Op::VectorLoop(id) => return write!(f, "{:?}", self.vector_loops[id]),
             Op::Parameter(_) => return write!(f, "Parameter"),
             Op::Branch(cond, _) => return write!(f, "Branch({cond:?})"),
             Op::New { class, .. } => return write!(f, "New({})", String::from_utf8_lossy(self.vm.class(class).name)),

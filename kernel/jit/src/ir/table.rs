@@ -41,6 +41,7 @@ id!(BlockId "b");
 id!(StateId "s");
 id!(LoopId "l");
 id!(JumpTableId "t");
+id!(VectorLoopId "w");
 id!(EliminatedId "e");
 
 impl Value {

@@ -19,6 +19,7 @@ pub mod selects;
 pub mod thread_jumps;
 pub mod tidy;
 pub mod unroll;
+mod vectorize;
 
 use crate::ir::{Graph, cfg::Cfg};
 

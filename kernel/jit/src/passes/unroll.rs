@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! strip:    end = the limit, less the copies; or the counter plus a strip
+//!           a vector loop, if there is one
 //!           while the counter is short of that: the copies, with no test and no poll between them
 //! header:   the original: its test, one iteration, its poll, and back to `strip`
 //! ```
@@ -11,6 +12,7 @@
 use super::Changed;
 use super::counters::{Counter, Induction};
 use super::iterations::{Body, Copier, Position};
+use super::vectorize::Plan;
 use crate::ir::cfg::Cfg;
 use crate::ir::range::IntRange;
 use crate::ir::{Binary, BlockId, Cond, Graph, Node, Op, Probability, Ty, Value};
@@ -24,6 +26,7 @@ const MAX_COPIES: usize = 4;
 const MAX_SIZE: usize = 80;
 /// For each copy: fewer iterations than this do not pay for entering a strip.
 const MIN_ITERATIONS: u64 = 5;
+const MIN_VECTOR_ITERATIONS: u64 = 14;
 const FLATTENED_SIZE: i64 = 200;
 const MAX_FLATTENED_COPIES: i64 = 8;
 const MAX_NODES: usize = 12_000;
@@ -36,9 +39,12 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
         let iterations = frequencies[header] / frequencies[preheader];
         let copies = (UNROLLED_SIZE / body.size).clamp(1, MAX_COPIES).min((iterations / MIN_ITERATIONS) as usize);
         let is_short = most_iterations(graph, body.counter).is_some_and(|most| most <= STRIP);
-        let is_hot = frequencies[header] >= frequencies[BlockId::ENTRY] && graph.nodes.len() < MAX_NODES;
-        if is_hot && body.size <= MAX_SIZE && copies > usize::from(is_short) {
-            add_strips(graph, body, 1 << copies.ilog2());
+        let is_hot = frequencies[header] >= frequencies[BlockId::ENTRY]
+            && body.size <= MAX_SIZE
+            && graph.nodes.len() < MAX_NODES;
+        let vectors = (is_hot && iterations >= MIN_VECTOR_ITERATIONS).then(|| Plan::new(graph, body)).flatten();
+        if vectors.is_some() || is_hot && copies > usize::from(is_short) {
+            add_strips(graph, body, if vectors.is_some() { 1 } else { 1 << copies.ilog2() }, vectors);
             changed = Changed::Edges;
         } else if is_short && is_left_at_limit(graph, body) {
             for &block in body.induction.blocks() {
@@ -95,7 +101,7 @@ fn firsts(graph: &Graph, induction: Induction) -> Vec<Value> {
     graph[induction.header].phis.iter().map(|&phi| induction.first(graph, phi)).collect()
 }
 
-fn add_strips(graph: &mut Graph, body: Body, copies: i64) {
+fn add_strips(graph: &mut Graph, body: Body, copies: i64, vectors: Option<Plan>) {
     let (Induction { header, preheader, .. }, counter) = (body.induction, body.counter);
     let position = graph[header].phis.iter().position(|&phi| phi == counter.phi).expect("a counter is a phi");
     let is_short_of = if counter.step > 0 { Cond::Lt } else { Cond::Gt };
@@ -110,6 +116,10 @@ fn add_strips(graph: &mut Graph, body: Body, copies: i64) {
     let length = graph.int((STRIP * counter.step) as i32);
     let end = graph.compute_at_end(strip, Op::Binary(Binary::Add), Ty::Int, &[strip_values[position], length]);
     let end = graph.compute_at_end(strip, Op::Select(is_short_of), Ty::Int, &[end, stop, end, stop]);
+    if let Some(plan) = vectors {
+        let values = plan.emit(graph, strip, &strip_values, end);
+        top_values.iter().zip(values).for_each(|(&phi, value)| graph[phi].inputs[0] = value);
+    }
     let goes_on = Op::Branch(is_short_of, Probability::UNLIKELY.complement());
     graph.append(top, Node::new(goes_on, Ty::Void, &[top_values[position], end]));
     let [start, done] = [(); 2].map(|()| (graph.new_successor(top), top_values.clone()));

@@ -5,7 +5,7 @@
 
 use crate::Features;
 use crate::ir::{ArgumentPlace, Atomic, Binary, Graph, Node, Op, Ty, Value};
-use hotplate_asm::prelude::{r8, r9, r15, rax, rbp, rbx, rcx, rdi, rdx, rsi, rsp, xmm15};
+use hotplate_asm::prelude::*;
 
 pub const FIRST_XMM: u8 = 16;
 pub const COUNT: usize = 32;
@@ -58,7 +58,14 @@ impl Mask {
 
 /// Where the arguments of these types go, in their order.
 pub fn argument_places(types: impl Iterator<Item = Ty>) -> impl Iterator<Item = ArgumentPlace> {
-    let mut general = [rsi, rdx, rcx, r8, r9, rdi].into_iter().map(|register| register.number());
+    places(types, &ARGUMENTS)
+}
+
+const ARGUMENTS: [Reg; 6] = [rsi, rdx, rcx, r8, r9, rdi];
+pub const VECTOR_LOOP_INPUTS: [Reg; 12] = [rsi, rdx, rcx, r8, r9, rdi, rbx, r10, r11, r12, r13, r14];
+
+fn places(types: impl Iterator<Item = Ty>, general: &[Reg]) -> impl Iterator<Item = ArgumentPlace> {
+    let mut general = general.iter().map(|register| register.number());
     let (mut xmm, mut stack) = (FIRST_XMM..FIRST_XMM + 8, 0);
     types.map(move |ty| {
         let register = if ty.is_float() { xmm.next() } else { general.next() };
@@ -73,7 +80,8 @@ pub fn argument_places(types: impl Iterator<Item = Ty>) -> impl Iterator<Item = 
 pub fn call_inputs(graph: &Graph, call: &Node) -> impl Iterator<Item = (Value, ArgumentPlace)> {
     let selectors = usize::from(matches!(call.op, Op::Call(target) if target.takes_selector()));
     let arguments = call.inputs[..call.inputs.len() - selectors].iter().map(|&input| graph[input].ty);
-    call.inputs.iter().copied().zip(argument_places(arguments).chain([ArgumentPlace::Register(SELECTOR)]))
+    let general: &[Reg] = if let Op::VectorLoop(_) = call.op { &VECTOR_LOOP_INPUTS } else { &ARGUMENTS };
+    call.inputs.iter().copied().zip(places(arguments, general).chain([ArgumentPlace::Register(SELECTOR)]))
 }
 
 /// Where an instruction can take an input from. Each allows what those before it allow.
@@ -100,7 +108,7 @@ pub fn need(node: &Node, index: usize) -> Need {
         (Op::Store(access), _) if index == access.address_inputs() => Need::Immediate,
         (Op::Atomic(Atomic::CompareExchange, _), 3) => Need::Register,
         (Op::Atomic(..), 2) => Need::Anywhere,
-        (Op::NewArray { .. }, _) => Need::Immediate,
+        (Op::NewArray { .. }, _) | (Op::Mismatch, 2) => Need::Immediate,
         (Op::Materialize | Op::SlowPath(_) | Op::Throw(_) | Op::Return | Op::Rethrow, _) => Need::Anywhere,
         _ => Need::Register,
     }
@@ -123,5 +131,5 @@ pub fn clobbered(graph: &Graph, node: &Node, features: Features) -> Option<u8> {
 
 /// Whether the result is written while the inputs are still needed.
 pub fn writes_early(op: Op) -> bool {
-    op.allocates()
+    op.allocates() || op == Op::Mismatch
 }

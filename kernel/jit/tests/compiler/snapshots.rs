@@ -1,7 +1,7 @@
 //! The optimized graphs of `java/Cases.java`. Each test shows where an optimization fires, and where it must not.
 
 use crate::mock::{self, Mock, Profile};
-use hotplate_jit::{Assumption, Task, TrapReason, compile, optimized_graph};
+use hotplate_jit::{Assumption, Features, Task, TrapReason, compile, optimized_graph};
 use insta::assert_snapshot;
 
 fn vm(profile: Profile, trapped: &[TrapReason]) -> Mock {
@@ -38,7 +38,7 @@ snapshots! {
     jump_threading: Even [] ["threads", "keepsPhi"];
     card_marks: Even [] ["fresh", "stale", "swaps"];
     pruning: FallThrough [] ["branches"], FallThrough [TrapReason::Unreached] ["branches"];
-    class_hierarchy: Even [] ["eyes", "legs", "callsLocked"];
+    class_hierarchy: Even [] ["eyes", "legs", "wings", "age", "callsLocked"];
     constant_fields: Even [] ["captured", "escaped"];
     scalar_replacement: Even [] ["replaced", "merged"];
     late_allocation: Even [] ["waits", "leaks"];
@@ -72,4 +72,15 @@ fn only_devirtualizing_by_hierarchy_makes_an_assumption() {
     let (context, eyes) = (vm.world.load(b"Cases$Animal").unwrap().id, vm.named("Cases$Animal", "eyes"));
     assert_eq!(assumptions("eyes"), [Assumption::UniqueMethod { context, declared: eyes, target: eyes }]);
     assert_eq!(assumptions("legs"), []);
+}
+
+#[test]
+fn vectors() {
+    let vm = vm(Profile::Absent, &[]);
+    let graph = |name, is_emulated| {
+        let task = mock::task(vm.named("Cases", name));
+        optimized_graph(&vm, Task { features: Features { avx2: true, is_emulated, ..task.features }, ..task }).unwrap()
+    };
+    assert_snapshot!(graph("axpy", false));
+    assert!(![graph("axpy", true), graph("dot", false)].concat().contains("VectorLoop"));
 }

@@ -135,8 +135,11 @@ impl Method {
         }
     }
 
-    pub(super) fn declare(holder: ClassRef, source: &'static Source, info: MethodInfo) -> Self {
+    pub(super) fn declare(holder: ClassRef, source: &'static Source, mut info: MethodInfo) -> Self {
         let pool = &source.pool;
+        if holder.loader.is_boot() && crate::natives::math::replaces_code(holder.name, pool.utf8(info.name)) {
+            (info.access, info.code) = (info.access | Access::NATIVE, None);
+        }
         let mut method = Self::new(holder, pool.utf8(info.name), pool.utf8(info.descriptor), info.access);
         if holder.is_hidden {
             method.flags |= MethodFlags::HIDDEN;

@@ -27,6 +27,7 @@ pub struct CompiledMethod {
     debug: DebugInfo,
     /// An assumption has broken, so none of its frames may go on.
     pub(super) is_broken: AtomicBool,
+    traps: core::sync::atomic::AtomicUsize,
     pub domain: crate::class::DomainRef,
     /// The last epoch in which it was compiled or had a frame.
     pub(super) last_seen: core::sync::atomic::AtomicU32,
@@ -39,7 +40,15 @@ pub fn method_of(id: MethodId) -> MethodRef {
 
 impl CompiledMethod {
     pub(super) fn new(unit: Unit, debug: DebugInfo, domain: crate::class::DomainRef, epoch: u32) -> Self {
-        Self { unit, blob: Once::new(), debug, is_broken: AtomicBool::new(false), domain, last_seen: epoch.into() }
+        Self {
+            unit,
+            blob: Once::new(),
+            debug,
+            is_broken: AtomicBool::new(false),
+            traps: 0.into(),
+            domain,
+            last_seen: epoch.into(),
+        }
     }
 
     pub fn containing(pc: CodeAddr) -> Option<&'static Self> {
@@ -65,6 +74,15 @@ impl CompiledMethod {
     /// Whether calls, or its loop, still lead into it.
     pub fn is_entrant(&self) -> bool {
         vm().compiler.state.lock().is_entrant(self)
+    }
+
+    /// Returns whether it is time for new code. A large method takes long to compile and has many paths yet to find,
+    /// so it goes on until its traps have cost about as much.
+    pub(super) fn count_trap(&self) -> bool {
+        const LARGE_METHOD_SIZE: usize = 1000;
+        const BYTES_PER_TRAP: usize = 16;
+        let size = self.unit.method.code().map_or(0, |code| code.bytes.len());
+        self.traps.fetch_add(1, Relaxed) >= size.saturating_sub(LARGE_METHOD_SIZE) / BYTES_PER_TRAP
     }
 
     pub fn is_invalidated(&self) -> bool {

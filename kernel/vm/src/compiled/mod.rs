@@ -18,6 +18,7 @@ mod queries;
 mod reclaim;
 mod record;
 mod replacement;
+pub mod routines;
 pub mod stubs;
 
 pub use broker::STACK_SIZE;

@@ -22,7 +22,7 @@ use hotplate_classfile::{Entry, InvokeKind};
 use hotplate_code::CodeAddr;
 use hotplate_jit::{
     BranchProfile, Callee, ClassId, ClassInfo, Constant, Dispatch, FieldInfo, HandleIntrinsic, Layout, MethodId,
-    MethodInfo, ObjectId, Stub, TrapReason, TypeProfile, Vm,
+    MethodInfo, ObjectId, Routine, Stub, TrapReason, TypeProfile, Vm,
 };
 
 /// The library's classes whose final fields nobody changes by reflection, beside those of `java.lang.invoke`.
@@ -198,6 +198,10 @@ impl Vm for Queries<'_> {
 
     fn stub(&self, stub: Stub) -> CodeAddr {
         vm().compiler.stubs().address(stub)
+    }
+
+    fn routine(&self, routine: Routine) -> u32 {
+        vm().code.routine(routine)
     }
 
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
@@ -386,7 +390,7 @@ impl Vm for Queries<'_> {
             Some((class, seen.counts[index].load(Relaxed)))
         };
         TypeProfile {
-            classes: self.running(|_| [row(0), row(1)]),
+            classes: self.running(|_| core::array::from_fn(row)),
             others: seen.others.load(Relaxed),
             null_seen: seen.null_seen.load(Relaxed) != 0,
         }

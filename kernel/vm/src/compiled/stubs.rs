@@ -53,6 +53,7 @@ impl CompiledStubs {
             (Stub::Rethrow, vm().stubs.rethrow),
             (Stub::SubtypeCheck, vm().stubs.subtype_check),
             (Stub::CopyBytes, copy_bytes),
+            (Stub::ReturnToJava, return_to_java()),
             (Stub::CopyReferences, copy_references),
             (Stub::FloatRemainder, remainder(Single, "float remainder")),
             (Stub::DoubleRemainder, remainder(Double, "double remainder")),
@@ -83,6 +84,7 @@ fn layout() -> Layout {
         thread_tlab_end: Thread::TLAB_END,
         thread_lock_word: Thread::LOCK_WORD,
         thread_object: Thread::OBJECT,
+        thread_anchor: Thread::ANCHOR,
         thread_stub_arguments: Thread::STUB_ARGUMENTS,
         method_compiled_entry: Method::COMPILED_ENTRY,
         class_mirror: Class::MIRROR,
@@ -111,6 +113,13 @@ fn slow_path(name: &str, call: RuntimeCall) -> CodeAddr {
     a.leave_stub(Saving::AllRegisters);
     a.ret();
     vm().code.install(BlobKind::RuntimeStub, name, a)
+}
+
+fn return_to_java() -> CodeAddr {
+    let mut a = Assembler::new();
+    vm().code.mechanism().emit_return_to_java(&mut a);
+    a.ret();
+    vm().code.install(BlobKind::Buffer, "return to Java", a)
 }
 
 fn remainder(precision: Precision, name: &str) -> CodeAddr {

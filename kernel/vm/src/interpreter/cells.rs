@@ -9,6 +9,7 @@ use crate::{prelude::*, vm::address_of};
 use core::{mem::offset_of, sync::atomic::AtomicU32};
 use hotplate_classfile::{Code, Instruction, Kind, Literal, Op};
 use hotplate_code::CodeAddr;
+use hotplate_jit::PROFILED_CLASSES;
 
 pub const CELL_SIZE: i32 = 8;
 pub const WIDE: u8 = 196;
@@ -51,12 +52,12 @@ pub const PROFILE: Word = Word(4);
 /// The address of the root cell that holds it.
 pub const APPENDIX: Word = Word(5);
 
-/// The first two classes seen, and how often.
+/// The first few classes seen, and how often.
 #[derive(Default)]
 #[repr(C)]
 pub struct TypeProfile {
-    pub classes: [AtomicU32; 2],
-    pub counts: [AtomicU32; 2],
+    pub classes: [AtomicU32; PROFILED_CLASSES],
+    pub counts: [AtomicU32; PROFILED_CLASSES],
     pub others: AtomicU32,
     pub null_seen: AtomicU32,
 }

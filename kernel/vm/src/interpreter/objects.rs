@@ -207,7 +207,7 @@ impl Generator<'_> {
     pub fn profile_class(&mut self, class: Reg) {
         let (profile, done) = (rcx, self.label());
         self.mov(D, profile, word(PROFILE));
-        for row in [0, 4] {
+        for row in (0..).step_by(4).take(hotplate_jit::PROFILED_CLASSES) {
             let (count, other) = (self.label(), self.label());
             self.mov(D, rdx, mem(profile, TypeProfile::CLASSES + row));
             self.cmp(D, rdx, class);

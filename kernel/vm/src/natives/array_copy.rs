@@ -31,15 +31,14 @@ pub fn array_copy(t: &mut Thread, source: Obj, from: i32, destination: Obj, to: 
             dirty_cards(writing..writing + (count << shift));
         }
         // The classes differ, so the arrays cannot overlap.
-        Some((element, bound)) => (0..count).try_for_each(|index| {
-            t.scope(|t| match source.element::<Option<Obj>>(t, from + index) {
-                Some(value) if !value.is_instance_of(t, bound) => Err(throw_element_mismatch(t, element, bound)),
-                value => {
-                    destination.set_element(t, to + index, value);
-                    Ok(())
-                }
-            })
-        })?,
+        Some((element, bound)) => {
+            // SAFETY: both ranges are within their arrays, and only what the destination can hold is stored.
+            let copied = unsafe { copy_instances(reading as *const u32, writing as *mut u32, count, bound) };
+            dirty_cards(writing..writing + (count << shift));
+            if !copied {
+                return Err(throw_element_mismatch(t, element, bound));
+            }
+        }
     }
     Ok(())
 }
@@ -52,6 +51,19 @@ unsafe fn copy_references(from: *const u32, to: *mut u32, count: usize) {
     // SAFETY: the caller's promise.
     let copy = |index| unsafe { to.add(index).write_volatile(from.add(index).read_volatile()) };
     if to.cast_const() <= from { (0..count).for_each(copy) } else { (0..count).rev().for_each(copy) }
+}
+
+/// Stops at the first object that is no instance of `bound`, and returns false then.
+///
+/// # Safety
+/// Both ranges are valid, and hold references.
+unsafe fn copy_instances(from: *const u32, to: *mut u32, count: usize, bound: ClassRef) -> bool {
+    // SAFETY: the caller's promise. An object begins with its class.
+    (0..count).all(|index| unsafe {
+        let object = from.add(index).read_volatile();
+        let fits = object == 0 || crate::vm::at_address::<Class>(*(object as usize as *const u32)).is_subtype_of(bound);
+        fits.then(|| to.add(index).write_volatile(object)).is_some()
+    })
 }
 
 fn element_name(array: ClassRef) -> &'static str {

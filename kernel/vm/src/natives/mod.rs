@@ -26,7 +26,7 @@ mod io;
 mod layout;
 mod loaders;
 mod management;
-mod math;
+pub mod math;
 mod memory;
 mod method_handles;
 mod modules;

@@ -1,10 +1,11 @@
 //! The VM's code cache, on the platform's W^X region.
 
 use super::{RuntimeCall, runtime_calls};
-use crate::{log::fail, prelude::*, safepoint::Mechanism, vm::address_of};
+use crate::{compiled::routines, log::fail, prelude::*, safepoint::Mechanism, vm::address_of};
 use core::ops::Range;
 use hotplate_asm::Assembler;
 use hotplate_code::{BlobKind, BufferBlob, CodeAddr, CodeCache, CodeMemory, Full};
+use hotplate_jit::Routine;
 use hotplate_platform::{
     layout::{CODE, PAGE},
     sync::NoPreemption,
@@ -36,6 +37,8 @@ pub struct Code {
     pub cache: CodeCache<Memory>,
     /// By [`RuntimeCall`].
     runtime_calls: Box<[usize]>,
+    /// By [`Routine`].
+    routines: Box<[usize]>,
     poll: SafepointPoll,
 }
 
@@ -43,7 +46,12 @@ impl Code {
     pub fn new(size: usize, poll: SafepointPoll) -> Self {
         let range = CODE.start..CODE.start + size.next_multiple_of(PAGE).min(CODE.len());
         // SAFETY: there is one VM, and the region is its own.
-        Self { cache: unsafe { CodeCache::new(Memory, range) }, runtime_calls: runtime_calls::table(), poll }
+        Self {
+            cache: unsafe { CodeCache::new(Memory, range) },
+            runtime_calls: runtime_calls::table(),
+            routines: routines::table().into(),
+            poll,
+        }
     }
 
     /// What all this code polls with. The first of it is generated before there is a VM to ask.
@@ -54,11 +62,17 @@ impl Code {
     /// Rust's functions may lie elsewhere than in the run that saved a boot image.
     pub fn bind_runtime_calls(&mut self) {
         self.runtime_calls.copy_from_slice(&runtime_calls::table());
+        self.routines.copy_from_slice(&routines::table());
     }
 
     /// The address of the word that holds the function's address.
     pub fn runtime_call(&self, call: RuntimeCall) -> u32 {
         address_of(&self.runtime_calls[call as usize])
+    }
+
+    /// The same for a routine.
+    pub fn routine(&self, routine: Routine) -> u32 {
+        address_of(&self.routines[routine as usize])
     }
 
     /// Installs code that the VM cannot run without. Returns the address of its offset 0.

@@ -81,8 +81,7 @@ impl Parser<'_, '_> {
 
     /// Traps for null and for a primitive.
     fn require_class(&mut self, mirror: Slot) -> Flow<Value> {
-        let is_object = self.against_zero(Cond::Ne, mirror.value);
-        self.guard(is_object, TrapReason::Intrinsic)?;
+        self.require_non_null(mirror)?;
         let class = self.class_in(mirror);
         let is_class = self.against_zero(Cond::Ne, class);
         self.guard(is_class, TrapReason::Intrinsic).map(|()| class)

@@ -2,6 +2,8 @@
 
 mod classes;
 mod copies;
+mod routines;
+mod strings;
 mod table;
 mod unsafe_access;
 
@@ -27,7 +29,7 @@ impl Parser<'_, '_> {
         let Some(intrinsic) = intrinsic.filter(|_| !info.is_redefined && self.fits(call, info)) else {
             return Ok(None);
         };
-        let arguments = &call.arguments[..];
+        let (arguments, may_guard) = (&call.arguments[..], self.may_speculate(TrapReason::Intrinsic));
         let value = match intrinsic {
             Intrinsic::Unary(op) if self.has_instruction(op) => self.unary(op, call.result.into(), arguments[0].value),
             Intrinsic::MultiplyHigh => self.binary(Binary::MulHigh, arguments[0].value, arguments[1].value),
@@ -54,9 +56,7 @@ impl Parser<'_, '_> {
             }
             Intrinsic::FirstArgument => arguments[0].value,
             Intrinsic::IdentityHash => self.identity_hash(call, method)?,
-            Intrinsic::CheckIndex if self.may_speculate(TrapReason::Intrinsic) => {
-                self.check_index(arguments[0].value, arguments[1].value)?
-            }
+            Intrinsic::CheckIndex if may_guard => self.check_index(arguments[0].value, arguments[1].value)?,
             Intrinsic::Referent | Intrinsic::RefersTo => {
                 let Some(field) = self.vm.field_named(info.holder, b"referent") else { return Ok(None) };
                 // The collector clears it at any safepoint, so it is read anew each time.
@@ -72,10 +72,18 @@ impl Parser<'_, '_> {
             Intrinsic::ArrayCopy => return self.array_copy(arguments).map(|()| Some(Slot::DEAD)),
             Intrinsic::ConstructObject => return self.construct_object(arguments[0]).map(|()| Some(Slot::DEAD)),
             Intrinsic::Box(cache, low) => return self.box_value(info.holder, cache, low, arguments[0].value),
+            Intrinsic::Elementary(routine) => self.elementary_function(routine, arguments),
+            Intrinsic::OnArrays(routine) => return self.array_routine(routine, call, method).map(Some),
+            Intrinsic::StringsEqual if may_guard => return self.strings_equal(arguments).map(Some),
+            Intrinsic::CompareStrings if may_guard => return self.compare_strings(arguments).map(Some),
             Intrinsic::Clone => return self.clone_array(arguments[0]),
             Intrinsic::Unsafe(operation, ty) => self.unsafe_access(operation, ty, &arguments[1..]),
             Intrinsic::Class(query) => return self.class_intrinsic(query, arguments),
-            Intrinsic::Unary(_) | Intrinsic::FusedMultiplyAdd | Intrinsic::CheckIndex => return Ok(None),
+            Intrinsic::Unary(_)
+            | Intrinsic::FusedMultiplyAdd
+            | Intrinsic::CheckIndex
+            | Intrinsic::StringsEqual
+            | Intrinsic::CompareStrings => return Ok(None),
         };
         Ok(Some(self.slot(value)))
     }
@@ -95,6 +103,11 @@ impl Parser<'_, '_> {
         let negated = self.unary(Unary::Neg, self.graph[value].ty, value);
         let is_negative = self.against_zero(Cond::Lt, value);
         self.select(is_negative, negated, value)
+    }
+
+    fn require_non_null(&mut self, object: Slot) -> Flow<Value> {
+        let is_object = self.against_zero(Cond::Ne, object.value);
+        self.guard(is_object, TrapReason::Intrinsic).map(|()| object.value)
     }
 
     fn check_index(&mut self, index: Value, length: Value) -> Flow<Value> {

@@ -1,5 +1,6 @@
 //! Which methods are intrinsics, by class, name and descriptor.
 
+use crate::Routine;
 use crate::ir::{Atomic, Cond, Unary};
 use hotplate_classfile::{JavaType, parameters};
 
@@ -25,6 +26,10 @@ pub enum Intrinsic {
     PutChar,
     ArrayCopy,
     Clone,
+    StringsEqual,
+    CompareStrings,
+    Elementary(Routine),
+    OnArrays(Routine),
     ConstructObject,
     /// With the class that caches small values, and the least of those.
     Box(&'static str, i8),
@@ -75,6 +80,32 @@ const MATH: &[Row] = &[
     ("fma", "", I::FusedMultiplyAdd),
 ];
 
+/// `StrictMath` has its own.
+const ELEMENTARY: &[Row] = &[
+    ("sin", "", I::Elementary(Routine::Sin)),
+    ("cos", "", I::Elementary(Routine::Cos)),
+    ("tan", "", I::Elementary(Routine::Tan)),
+    ("exp", "", I::Elementary(Routine::Exp)),
+    ("log", "", I::Elementary(Routine::Log)),
+    ("log10", "", I::Elementary(Routine::Log10)),
+    ("pow", "", I::Elementary(Routine::Pow)),
+];
+
+const LATIN_1: &[Row] = &[
+    ("equals", "", I::StringsEqual),
+    ("compareTo", "([B[B)I", I::CompareStrings),
+    ("indexOfChar", "", I::OnArrays(Routine::IndexOfChar)),
+    ("indexOf", "([BI[BII)I", I::OnArrays(Routine::IndexOf)),
+    ("inflate", "([BI[CII)V", I::OnArrays(Routine::Inflate)),
+];
+
+const BIG_INTEGER: &[Row] = &[
+    ("implMultiplyToLen", "", I::OnArrays(Routine::Multiply)),
+    ("implSquareToLen", "", I::OnArrays(Routine::Square)),
+    ("implMontgomeryMultiply", "", I::OnArrays(Routine::MontgomeryMultiply)),
+    ("implMontgomerySquare", "", I::OnArrays(Routine::MontgomerySquare)),
+];
+
 const INTEGERS: &[Row] = &[
     ("bitCount", "", I::Unary(Unary::PopCount)),
     ("numberOfLeadingZeros", "", I::Unary(Unary::LeadingZeros)),
@@ -110,7 +141,14 @@ fn rows(class: &[u8]) -> &'static [Row] {
             ("isPrimitive", "", I::Class(IsPrimitive)),
             ("isInterface", "", I::Class(IsInterface)),
         ],
-        b"java/lang/StringUTF16" => &[("getChar", "([BI)C", I::GetChar), ("putChar", "([BII)V", I::PutChar)],
+        b"java/lang/StringUTF16" => &[
+            ("getChar", "([BI)C", I::GetChar),
+            ("putChar", "([BII)V", I::PutChar),
+            ("compress", "([CI[BII)I", I::OnArrays(Routine::Compress)),
+        ],
+        b"java/lang/StringLatin1" => LATIN_1,
+        b"java/lang/StringCoding" => &[("hasNegatives", "", I::OnArrays(Routine::HasNegatives))],
+        b"java/math/BigInteger" => BIG_INTEGER,
         b"java/lang/ref/Reference" => &[("get", "", I::Referent), ("refersTo0", "", I::RefersTo)],
         b"java/lang/reflect/Array" => &[("newArray", "", I::Class(NewArray))],
         b"java/lang/invoke/MethodHandleImpl" => {
@@ -131,7 +169,8 @@ const UNSAFE: &[u8] = b"jdk/internal/misc/Unsafe";
 
 pub fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     let matches = |row: &&Row| row.0.as_bytes() == name && (row.1.is_empty() || row.1.as_bytes() == descriptor);
-    let row = rows(class).iter().find(matches).map(|row| row.2);
+    let own_rows = if class == b"java/lang/Math" { ELEMENTARY } else { &[] };
+    let row = rows(class).iter().chain(own_rows).find(matches).map(|row| row.2);
     row.or_else(|| (class == UNSAFE).then(|| unsafe_access(name, descriptor)).flatten())
 }
 

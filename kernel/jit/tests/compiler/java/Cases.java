@@ -36,6 +36,9 @@ class Cases {
     static int flattened(int x) { for (int i = 0; i < 3; i++) x *= x + i; return x; }
     static int onlyShort(int x, int n) { for (int i = 0; i < (n & 63); i++) x *= x + i; return x; }
 
+    static void axpy(double a, double[] x, double[] y) { for (int i = 0; i < y.length; i++) y[i] += a * x[i + 1]; }
+    static double dot(double[] x) { double s = 0; for (int i = 0; i < x.length; i++) s += x[i] * x[i]; return s; }
+
     static int byConstant(int x) { return x / 10; }
     static int byVariable(int x, int y) { return x / y; }
 
@@ -53,10 +56,19 @@ class Cases {
     static int branches(long x) { if (x > 0) return 1; opaque(); return 2; }
 
     static abstract class Animal { abstract int legs(); int eyes() { return 2; } }
-    static class Bird extends Animal { int legs() { return 2; } }
-    static class Dog extends Animal { int legs() { return 4; } }
+    static class Bird extends Animal implements Flier, Pet {
+        int legs() { return 2; }
+        public int wings() { return 2; }
+        public int age() { return 1; }
+    }
+    static class Dog extends Animal implements Pet { int legs() { return 4; } public int age() { return 7; } }
     static int eyes(Animal a) { return a.eyes(); }
     static int legs(Animal a) { return a.legs(); }
+
+    interface Flier { int wings(); }
+    interface Pet { int age(); }
+    static int wings(Flier f) { return f.wings(); }
+    static int age(Pet p) { return p.age(); }
 
     record Leash(Animal animal) {}
     static class Pen { Animal animal; }

@@ -27,6 +27,7 @@ pub const LAYOUT: Layout = Layout {
     thread_tlab_end: 8,
     thread_lock_word: 16,
     thread_object: 20,
+    thread_anchor: 72,
     thread_stub_arguments: 24,
     method_compiled_entry: 0,
     class_mirror: MIRROR_CELL as i32,
@@ -131,6 +132,10 @@ impl Vm for Mock {
 
     fn stub(&self, stub: Stub) -> CodeAddr {
         CodeAddr::new(STUBS + 256 * index_in(&self.stubs, stub))
+    }
+
+    fn routine(&self, routine: Routine) -> u32 {
+        STUBS - 8 * (routine as u32 + 1)
     }
 
     fn method(&self, id: MethodId) -> MethodInfo<'_> {
@@ -326,8 +331,9 @@ impl Vm for Mock {
             seen.extend(self.class_at(method, pool.member(index).class).into_iter().cycle().take(count as usize));
         }
         TypeProfile {
-            classes: [0, 1].map(|index| Some((*seen.get(index)?, 500))),
-            others: 500 * self.roll((bci, method), 2).unwrap_or(seen.len().saturating_sub(2) as u64) as u32,
+            classes: std::array::from_fn(|index| Some((*seen.get(index)?, 500))),
+            others: 500
+                * self.roll((bci, method), 2).unwrap_or(seen.len().saturating_sub(PROFILED_CLASSES) as u64) as u32,
             null_seen: false,
         }
     }

@@ -78,12 +78,14 @@ fn report(t: &Thread, event: core::fmt::Arguments) {
     log!(Deoptimization, "{event}");
 }
 
-/// The next compilation does not make this speculation, and this one's code is not entered again.
+/// The next compilation does not make this speculation, and this one's code is soon not entered again.
 fn record_failure(t: &Thread, frame: CompiledFrame, Trap { reason, method, bci }: Trap) {
     report(t, format_args!("trap {reason:?} at {}@{bci}", method_of(method)));
     let mut state = vm().compiler.state.lock();
     state.records.add_trap(method_of(method), bci, reason);
-    state.make_not_entrant(frame.code, &"it trapped");
+    if frame.code.count_trap() {
+        state.make_not_entrant(frame.code, &"it trapped");
+    }
 }
 
 pub fn uncommon_trap(t: &mut Thread, _: u64, _: u64) -> Result<u64> {

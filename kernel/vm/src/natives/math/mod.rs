@@ -3,6 +3,7 @@
 //! The `libm` crate does for some functions. It rounds differently for those written here, which follow the formulas,
 //! thresholds and coefficients of fdlibm 5.3. The order of their operations is part of the result.
 
+pub mod elementary;
 mod hyperbolic;
 mod logarithm;
 mod reduction;
@@ -11,6 +12,15 @@ mod trigonometry;
 use crate::prelude::*;
 
 natives! {
+    "java/lang/Math" {
+        "sin" => |_: &mut Thread, x| on_bits(x, elementary::sin),
+        "cos" => |_: &mut Thread, x| on_bits(x, elementary::cos),
+        "tan" => |_: &mut Thread, x| on_bits(x, elementary::tan),
+        "exp" => |_: &mut Thread, x| on_bits(x, elementary::exp),
+        "log" => |_: &mut Thread, x| on_bits(x, elementary::log),
+        "log10" => |_: &mut Thread, x| on_bits(x, elementary::log10),
+        "pow" => |_: &mut Thread, x, y: f64| on_bits(x, |x| elementary::pow(x, y.to_bits())),
+    }
     "java/lang/StrictMath" {
         "sin" => |_: &mut Thread, x| trigonometry::sin(x),
         "cos" => |_: &mut Thread, x| trigonometry::cos(x),
@@ -29,6 +39,16 @@ natives! {
         "sqrt" => |_: &mut Thread, x| libm::sqrt(x),
         "IEEEremainder" => |_: &mut Thread, x, y| libm::remainder(x, y),
     }
+}
+
+/// Whether a method of the boot loader is native here, though the library has code for it that calls `StrictMath`.
+pub fn replaces_code(class: &[u8], name: &[u8]) -> bool {
+    let (math, functions) = NATIVES[0];
+    class == math.as_bytes() && functions.iter().any(|(function, _)| function.as_bytes() == name)
+}
+
+fn on_bits(x: f64, function: impl Fn(u64) -> u64) -> Value {
+    Value::Double(function(x.to_bits()))
 }
 
 /// The upper 32 bits of `|x|`, in which the thresholds are given.
