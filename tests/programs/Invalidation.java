@@ -38,7 +38,9 @@ public class Invalidation {
     }
 
     static final Exception FAILURE = new Exception();
-    static final Action[] WARM_ACTIONS = {new Constant(), new Constant() {}, new Constant() {}, new Failing()};
+    static final Action[] WARM_ACTIONS = {
+        new Constant(), new Constant() {}, new Constant() {}, new Constant() {}, new Constant() {}, new Failing()
+    };
 
     static class Constant implements Action {
         @Override
@@ -131,9 +133,9 @@ public class Invalidation {
         });
         for (int i = 0; i < WARM_UP; i++) {
             idle();
-            returning(WARM_ACTIONS[i % 3], i);
-            throwing(WARM_ACTIONS[i % 4], i);
-            blocked(WARM_ACTIONS[i % 3], args);
+            returning(WARM_ACTIONS[i % 5], i);
+            throwing(WARM_ACTIONS[i % 6], i);
+            blocked(WARM_ACTIONS[i % 5], args);
             spinning(1, i);
         }
 

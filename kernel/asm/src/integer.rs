@@ -267,6 +267,16 @@ impl Assembler {
         self.add(size, dst, src);
     }
 
+    /// Copies the low byte of the flags to `ah`.
+    pub fn lahf(&mut self) {
+        self.data(&[0x9f]);
+    }
+
+    /// Rotates right, and leaves the flags alone. Needs BMI2.
+    pub fn rorx(&mut self, size: Size, dst: Reg, src: Reg, count: u8) {
+        encode!(self.out, size, [rorxl_rmi rorxq_rmi](dst.number(), self.out.reg_or_mem(src.into()), count));
+    }
+
     /// A full memory barrier that leaves the flags alone.
     pub fn fence(&mut self) {
         inst::mfence_zo::new().encode(&mut self.out);

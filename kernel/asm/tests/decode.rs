@@ -326,7 +326,7 @@ fn impossible_instructions_panic() {
 }
 
 #[test]
-fn vectors() {
+fn vectors_and_flagless_instructions() {
     use hotplate_asm::Lanewise::*;
     let ops = [Add(B), Add(Q), Sub(W), Sub(D), Mul(W), Mul(D), And, Or, Xor, Min, Max, Shl(D), Shr(Q), Sar];
     let floats = [FloatAdd(Single), FloatSub(Double), FloatMul(Single), FloatDiv(Double)];
@@ -335,11 +335,13 @@ fn vectors() {
         check! { lanewise(op, xmm9, xmm2, xmm12) => "v{name} ymm9,ymm2,ymm12"; }
     }
     check! {
-        load_vector(xmm1, indexed(r13, rax, 1, -4)) => "vmovdqu ymm1,ymmword [r13+rax*1-4]";
-        store_vector(indexed(rsi, r9, 4, 16), xmm15) => "vmovdqu ymmword [rsi+r9*4+16],ymm15";
-        broadcast(W, xmm3, xmm8) => "vpbroadcastw ymm3,xmm8";
-        swap_neighbours(16, xmm0, xmm1) => "vpermq ymm0,ymm1,78";
-        swap_neighbours(4, xmm0, xmm1) => "vpshufd ymm0,ymm1,177";
-        vzeroupper() => "vzeroupper";
-    }
+            load_vector(xmm1, indexed(r13, rax, 1, -4)) => "vmovdqu ymm1,ymmword [r13+rax*1-4]";
+            store_vector(indexed(rsi, r9, 4, 16), xmm15) => "vmovdqu ymmword [rsi+r9*4+16],ymm15";
+            broadcast(W, xmm3, xmm8) => "vpbroadcastw ymm3,xmm8";
+            swap_neighbours(16, xmm0, xmm1) => "vpermq ymm0,ymm1,78";
+            swap_neighbours(4, xmm0, xmm1) => "vpshufd ymm0,ymm1,-79";
+            vzeroupper() => "vzeroupper";
+    lahf() => "lahf";
+    rorx(Q, r9, rsi, 7) => "rorx r9,rsi,7";
+        }
 }

@@ -280,6 +280,8 @@ pub struct Layout {
     pub class_mirror: i32,
     /// 32 bits: an object array's element class.
     pub class_element: i32,
+    /// 32 bits: the class of arrays of it, or zero if that is not made yet.
+    pub class_array: i32,
     /// 32 bits: the offset to compare when this class is the supertype of a check.
     pub class_check_offset: i32,
     /// 32 bits: the interface table.

@@ -22,6 +22,18 @@ impl<'a> Emitter<'a> {
             }
             (Binary::Add, Operand::Reg(base), Operand::Imm(offset)) => self.asm.lea(size, result, mem(base, offset)),
             (Binary::Add, Operand::Reg(a), Operand::Reg(b)) => self.asm.lea(size, result, indexed(a, b, 1, 0)),
+            // These forms leave the flags alone, which saves an emulator work.
+            (Binary::Shl, Operand::Reg(value), Operand::Imm(count @ 1..=3)) => {
+                self.asm.lea(size, result, scaled(value, 1 << count, 0))
+            }
+            (Binary::Mul, Operand::Reg(value), Operand::Imm(factor @ (3 | 5 | 9))) => {
+                self.asm.lea(size, result, indexed(value, value, factor as u8 - 1, 0))
+            }
+            (Binary::And, Operand::Reg(value), Operand::Imm(0xff)) => self.asm.movzx(D, result, B, value),
+            (Binary::And, Operand::Reg(value), Operand::Imm(0xffff)) => self.asm.movzx(D, result, W, value),
+            (Binary::RotateLeft, Operand::Reg(value), Operand::Imm(count)) if self.features.bmi => {
+                self.asm.rorx(size, result, value, size.bytes() * 8 - count as u8)
+            }
             (Binary::Mul, Operand::Reg(_), Operand::Imm(factor)) => self.asm.imul_imm(size, result, left, factor),
             (Binary::Shl | Binary::Shr | Binary::Ushr, _, Operand::Reg(count)) => self.shift(run, op, size, count),
             _ => {
@@ -75,15 +87,18 @@ impl<'a> Emitter<'a> {
 
     /// `idiv` faults on the least integer over -1, so that divisor takes a path of its own.
     fn divide(&mut self, run: &'a Instruction, op: Binary, size: Size) {
-        let (by_minus_one, done) = self.defer_slow_path(run);
+        let may_be_minus_one = size == Q || self.graph.range(self.graph[run.node].inputs[1]).low < 0;
+        let slow_path = may_be_minus_one.then(|| self.defer_slow_path(run));
         self.asm.mov(size, rax, self.operand(run.operands[0]));
-        self.asm.cmp(size, run.input(1), -1);
-        self.asm.jump_if(Cond::E, by_minus_one);
+        if let Some((by_minus_one, _)) = slow_path {
+            self.asm.cmp(size, run.input(1), -1);
+            self.asm.jump_if(Cond::E, by_minus_one);
+        }
         self.asm.sign_extend_rax(size);
         self.may_fault(run);
         self.asm.idiv(size, run.input(1));
         self.mov(size, run.register(), if op == Binary::Div { rax } else { rdx }.into());
-        self.asm.bind(done);
+        slow_path.into_iter().for_each(|(_, done)| self.asm.bind(done));
     }
 
     pub(super) fn divide_by_minus_one(&mut self, run: &Instruction, op: Binary) {
@@ -165,11 +180,12 @@ impl<'a> Emitter<'a> {
             }
             (true, true) => self.asm.float_to_float(precision(to), run.xmm(), input),
             (true, false) => {
-                // What does not fit gives the least integer, and only that overflows when one is subtracted.
+                // What does not fit gives the least integer.
                 let (saturate, done) = self.defer_slow_path(run);
                 self.asm.float_to_int(size(to), run.register(), precision(from), input);
-                self.asm.cmp(size(to), run.register(), 1);
-                self.asm.jump_if(Cond::O, saturate);
+                self.asm.mov_imm(rax, 1 << (to.bits() - 1));
+                self.asm.cmp(size(to), run.register(), rax);
+                self.asm.jump_if(Cond::E, saturate);
                 self.asm.bind(done);
             }
         }

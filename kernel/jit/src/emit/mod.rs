@@ -33,6 +33,13 @@ enum Deferred {
         entry: Label,
         resume: Label,
     },
+    /// The rest of a subtype check, which goes to `target` on these flags.
+    Search {
+        entry: Label,
+        flags: Cond,
+        target: Label,
+        resume: Label,
+    },
 }
 
 struct Emitter<'a> {
@@ -212,6 +219,12 @@ impl<'a> Emitter<'a> {
                     let kind = RelocationKind::ImplicitCheck { continuation: self.asm.offset() };
                     self.faults.push(Relocation { offset, kind });
                     self.trap(run);
+                }
+                Deferred::Search { entry, flags, target, resume } => {
+                    self.asm.bind(entry);
+                    self.search_supertypes(run);
+                    self.asm.jump_if(flags, target);
+                    self.asm.jump(resume);
                 }
                 Deferred::SlowPath { entry, resume } => {
                     self.asm.bind(entry);

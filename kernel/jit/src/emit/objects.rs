@@ -94,9 +94,9 @@ impl<'a> Emitter<'a> {
     /// Zeroes backwards from `rax`, two words at a time: all but the first word, and maybe that too.
     fn zero_in_loop(&mut self, object: Reg) {
         self.asm.sub(Q, rax, object);
+        self.asm.fxor(xmm15, xmm15);
         let again = self.asm.here();
-        self.asm.mov(Q, indexed(object, rax, 1, -8), 0);
-        self.asm.mov(Q, indexed(object, rax, 1, -16), 0);
+        self.asm.vmov(indexed(object, rax, 1, -16), xmm15);
         self.asm.sub(D, rax, 16);
         self.asm.cmp(D, rax, 16);
         self.asm.jump_if(Cond::Ae, again);

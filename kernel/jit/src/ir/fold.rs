@@ -80,6 +80,9 @@ impl Graph<'_> {
             (Binary::Sub, _) => self.rewrite(node, Binary::Add, left, constant.wrapping_neg()),
             (Binary::Mul, _) if is_power => self.rewrite(node, Binary::Shl, left, constant.ilog2().into()),
             (Binary::And, _) if ty == Ty::Int && self.survives_mask(left, constant) => Some(left),
+            (Binary::And, 0..=0xff) if self[left].op == Op::Unary(Unary::Narrow(JavaType::Byte)) => {
+                self.rewrite(node, op, self[left].inputs[0], constant)
+            }
             (Binary::Add | Binary::Mul | Binary::And | Binary::Or | Binary::Xor, _) => {
                 let (inner, first) = self.with_constant(left, op)?;
                 self.rewrite(node, op, inner, evaluate(op, ty, first, constant)?)

@@ -7,7 +7,8 @@ use hotplate_heap::{Shape, ShapeKind};
 
 impl Class {
     pub fn existing_array_class(&self) -> Option<ClassRef> {
-        self.array.get().copied()
+        // SAFETY: `array_class` has stored a class of the same domain.
+        Some(self.array.load(Acquire)).filter(|&array| array != 0).map(|array| unsafe { crate::vm::at_address(array) })
     }
 
     pub fn array_class(&'static self, t: &mut Thread) -> Result<ClassRef> {
@@ -22,7 +23,8 @@ impl Class {
         let covariant = others.map(|supertype| supertype.array_class(t)).collect::<Result<Vec<_>>>()?;
         let depth = (!self.is_secondary()).then(|| (self.check_offset as usize - Self::SUPERTYPES as usize) / 4 + 1);
         let array = Self::new_array(t, Type::Class(self), depth, &covariant)?;
-        Ok(self.array.call_once(|| array))
+        _ = self.array.compare_exchange(0, array.address(), AcqRel, Acquire);
+        Ok(self.existing_array_class().expect("this thread or another has just stored it"))
     }
 
     pub fn create_primitive_array(t: &mut Thread, element: JavaType) -> Result<ClassRef> {

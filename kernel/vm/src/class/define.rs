@@ -258,7 +258,7 @@ impl Class {
             vtable_length: AtomicU32::new(superclass.map_or(0, |superclass| superclass.vtable().len() as u32)),
             members: spin::Once::new(),
             source: None,
-            array: spin::Once::new(),
+            array: 0.into(),
             nest_host: spin::Once::new(),
             initialization: Default::default(),
         }

@@ -72,7 +72,8 @@ pub struct Class {
     pub(super) members: Once<Members>,
     /// None for an array class.
     pub source: Option<&'static Source>,
-    pub(super) array: Once<ClassRef>,
+    /// The address of its array class, or zero.
+    pub(super) array: AtomicU32,
     pub(super) nest_host: Once<ClassRef>,
     pub(super) initialization: Initialization,
 }
@@ -120,6 +121,7 @@ impl Class {
     pub const ITABLE: i32 = offset_of!(Self, itable) as i32;
     pub const MIRROR: i32 = offset_of!(Self, mirror_cell) as i32;
     pub const ELEMENT: i32 = offset_of!(Self, element) as i32;
+    pub const ARRAY: i32 = offset_of!(Self, array) as i32;
     pub const ELEMENT_TYPE: i32 = offset_of!(Self, element_type) as i32;
     pub const HAS_FINALIZER: i32 = offset_of!(Self, has_finalizer) as i32;
     pub const VTABLE: i32 = size_of::<Self>() as i32;

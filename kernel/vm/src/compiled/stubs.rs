@@ -89,6 +89,7 @@ fn layout() -> Layout {
         method_compiled_entry: Method::COMPILED_ENTRY,
         class_mirror: Class::MIRROR,
         class_element: Class::ELEMENT,
+        class_array: Class::ARRAY,
         class_check_offset: Class::CHECK_OFFSET,
         class_itable: Class::ITABLE,
         class_has_finalizer: Class::HAS_FINALIZER,

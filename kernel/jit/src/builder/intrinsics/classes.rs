@@ -4,7 +4,7 @@ use super::table::ClassQuery;
 use crate::builder::arrays::array_node;
 use crate::builder::{Flow, frame::Slot, parser::Parser};
 use crate::ir::facts::Facts;
-use crate::ir::{Access, Cond, Probability, Test, Value};
+use crate::ir::{Access, Alias, Cond, Probability, Test, Value};
 use crate::{ClassId, TrapReason};
 use core::mem::offset_of;
 use hotplate_classfile::JavaType;
@@ -57,6 +57,19 @@ impl Parser<'_, '_> {
                 Some(class) => self.new_array(class, arguments[1].value)?,
                 None => return Ok(None),
             },
+            (ClassQuery::NewArray, None) if may_guard => {
+                let element = self.require_class(mirror)?;
+                let access = Access {
+                    ty: JavaType::Int,
+                    offset: self.vm.layout().class_array,
+                    scale: None,
+                    alias: Alias::Unchecked,
+                };
+                let class = self.load(access, &[element]);
+                let exists = self.against_zero(Cond::Ne, class);
+                self.guard(exists, TrapReason::Intrinsic)?;
+                self.allocate(array_node(JavaType::Reference, class, arguments[1].value), Facts::NON_NULL)?
+            }
             _ => return Ok(None),
         };
         Ok(Some(self.slot(value)))

@@ -1,12 +1,12 @@
-//! `System.arraycopy` and `clone` of an array: the checks inline, and the copy in a leaf stub.
+//! `System.arraycopy` and `clone`: the checks inline, and the copy in a leaf stub.
 
 use crate::builder::parser::{Arms, Parser};
 use crate::builder::{Flow, frame::Slot, survive};
 use crate::ir::{Access, Binary, Cond, Inputs, Node, Op, Probability, Test, Ty, Value};
-use crate::{Stub, TrapReason};
+use crate::{Assumption, Stub, TrapReason};
 use core::mem::offset_of;
 use hotplate_classfile::JavaType;
-use hotplate_heap::{Shape, ShapeKind};
+use hotplate_heap::{HEADER_SIZE, Shape, ShapeKind};
 
 impl Parser<'_, '_> {
     /// What fails a check traps, and once that has happened goes to the stub that does everything.
@@ -97,8 +97,31 @@ impl Parser<'_, '_> {
         self.append(Node::new(Op::Leaf(stub), Ty::Void, &[from, to, bytes]));
     }
 
-    pub(super) fn clone_array(&mut self, array: Slot) -> Flow<Option<Slot>> {
-        let Some((element, _)) = self.element_of(array) else { return Ok(None) };
+    fn clone_instance(&mut self, object: Slot) -> Flow<Option<Slot>> {
+        let Some(class) = object.facts.class else { return Ok(None) };
+        let info = self.vm.class(class);
+        let is_cloneable =
+            self.vm.loaded_class(class, b"java/lang/Cloneable").is_some_and(|it| self.vm.is_subtype(class, it));
+        let is_reference =
+            self.vm.loaded_class(class, b"java/lang/ref/Reference").is_none_or(|it| self.vm.is_subtype(class, it));
+        let is_plain = is_cloneable && !is_reference && !info.has_finalizer;
+        let Some(size) =
+            info.inline_size.filter(|_| is_plain && (object.facts.exact || !self.vm.has_subclasses(class)))
+        else {
+            return Ok(None);
+        };
+        if !object.facts.exact {
+            self.assume(Assumption::LeafClass(class));
+        }
+        let (copy, zero) = (self.new_instance(class)?, self.graph.int(0));
+        let fields = Access { offset: HEADER_SIZE as i32, ..Access::element(JavaType::Byte) };
+        let bytes = self.graph.constant(Ty::Long, (size - HEADER_SIZE).into());
+        self.copy_bytes(Stub::CopyReferences, fields, [(object.value, zero), (copy, zero)], bytes);
+        Ok(Some(self.slot(copy)))
+    }
+
+    pub(super) fn clone_object(&mut self, array: Slot) -> Flow<Option<Slot>> {
+        let Some((element, _)) = self.element_of(array) else { return self.clone_instance(array) };
         let (length, zero) = (self.load(Access::LENGTH, &[array.value]), self.graph.int(0));
         let copy = self.new_array_like(array, element, length)?;
         self.copy_elements(element, [(array.value, zero), (copy, zero)], length);

@@ -76,7 +76,7 @@ impl Parser<'_, '_> {
             Intrinsic::OnArrays(routine) => return self.array_routine(routine, call, method).map(Some),
             Intrinsic::StringsEqual if may_guard => return self.strings_equal(arguments).map(Some),
             Intrinsic::CompareStrings if may_guard => return self.compare_strings(arguments).map(Some),
-            Intrinsic::Clone => return self.clone_array(arguments[0]),
+            Intrinsic::Clone => return self.clone_object(arguments[0]),
             Intrinsic::Unsafe(operation, ty) => self.unsafe_access(operation, ty, &arguments[1..]),
             Intrinsic::Class(query) => return self.class_intrinsic(query, arguments),
             Intrinsic::Unary(_)

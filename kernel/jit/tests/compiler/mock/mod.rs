@@ -32,6 +32,7 @@ pub const LAYOUT: Layout = Layout {
     method_compiled_entry: 0,
     class_mirror: MIRROR_CELL as i32,
     class_element: 36,
+    class_array: 56,
     class_check_offset: 40,
     class_itable: 44,
     class_has_finalizer: 52,
