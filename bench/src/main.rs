@@ -1,22 +1,28 @@
 //! Times hotplate beside its peer and prints the ratios. See `docs/benchmarks.md`.
 
+mod cases;
 mod contenders;
+mod figures;
+mod kit;
 
 use std::{env, process::ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
+use cases::{Case, Reading, Table};
 use contenders::{Contenders, Side, Venue};
+use figures::{Times, print_header, print_row};
 
-const USAGE: &str = "usage: bench/run [--quick] [--qemu | --hosted] [--kvm] [--peer-only] [NAME...]
+const USAGE: &str = "usage: bench/run [--quick] [--qemu | --hosted] [--kvm] [WORD...]
 
-Runs the benchmarks whose names contain a NAME, or else all. HOTPLATE=path times another binary.";
-const HELLO: &str = "Hello";
+Runs the rows and tables whose names contain a WORD, or else all. HOTPLATE=path times another binary.";
+const SIDES: [Side; 2] = [Side::Peer, Side::Hotplate];
+const LEAST_MEMORY: &str = "Least memory";
+const MEGABYTES: [u32; 10] = [16, 24, 32, 48, 64, 96, 128, 192, 256, 384];
 
 #[derive(Default)]
 struct Options {
     quick: bool,
     kvm: bool,
-    peer_only: bool,
     venue: Option<Venue>,
     filters: Vec<String>,
 }
@@ -28,7 +34,6 @@ impl Options {
             match argument.as_str() {
                 "--quick" => options.quick = true,
                 "--kvm" => options.kvm = true,
-                "--peer-only" => options.peer_only = true,
                 "--qemu" => options.venue = Some(Venue::Qemu),
                 "--hosted" => options.venue = Some(Venue::Host),
                 option if option.starts_with('-') => bail!("{USAGE}"),
@@ -42,7 +47,6 @@ impl Options {
         self.filters.is_empty() || self.filters.iter().any(|filter| name.to_lowercase().contains(filter))
     }
 
-    /// How many milliseconds a benchmark must go without getting faster to count as warm.
     fn patience(&self, venue: Venue) -> u32 {
         let full = if venue == Venue::Qemu { 3000 } else { 750 };
         if self.quick { full / 3 } else { full }
@@ -52,80 +56,88 @@ impl Options {
 struct Session {
     options: Options,
     contenders: Contenders,
+    rows: usize,
     failed: bool,
 }
 
 impl Session {
-    /// The median of several runs from start to exit, in milliseconds, after one that fills the caches.
-    fn start_up(&self, side: Side, venue: Venue) -> Result<f64> {
-        let runs = if self.options.quick { 1 } else { 5 };
-        let time = |_| self.contenders.run(side, venue, &[HELLO], "Hello, world!").map(|run| run.elapsed);
-        let mut times = (0..=runs).map(time).collect::<Result<Vec<_>>>()?.split_off(1);
-        times.sort();
-        Ok(times[runs / 2].as_secs_f64() * 1e3)
-    }
-
-    /// The warm time of one iteration, in milliseconds.
-    fn iteration(&self, name: &str, side: Side, venue: Venue) -> Result<f64> {
-        let patience = self.options.patience(venue).to_string();
-        let run = self.contenders.run(side, venue, &["Benchmark", name, &patience], "nanoseconds: ")?;
-        Ok(run.answer.parse::<f64>().context("the time is not a number")? / 1e6)
-    }
-
-    /// Measures both sides, one straight after the other, and prints a row. Returns its ratio.
-    fn compare(&mut self, label: &str, measure: impl Fn(&Self, Side) -> Result<f64>) -> Option<f64> {
-        let [peer, ours] = [Side::Peer, Side::Hotplate].map(|side| {
-            let time = (side == Side::Peer || !self.options.peer_only).then(|| measure(self, side))?;
-            self.failed |= time.is_err();
-            time.inspect_err(|error| eprintln!("{label}: {error:#}")).ok()
+    /// Runs the two sides, one straight after the other.
+    fn time_once(&self, venue: Venue, case: &Case) -> Result<[f64; 2]> {
+        let [peer, ours] = SIDES.map(|side| self.contenders.run(side, venue, case, None));
+        let runs = [peer?, ours?];
+        if case.reading == Reading::WholeRun {
+            let [peer, ours] = runs.each_ref().map(|run| &run.output);
+            ensure!(peer == ours, "the peer printed\n{peer}\nand hotplate\n{ours}");
+            return Ok(runs.map(|run| run.elapsed.as_nanos() as f64));
+        }
+        let [peer, ours] = runs.map(|run| {
+            let reported = run.output.lines().last().and_then(|line| line.strip_prefix("nanoseconds: "));
+            reported.and_then(|time| time.parse().ok()).with_context(|| format!("no time in\n{}", run.output))
         });
-        let ratio = peer.zip(ours).map(|(peer, ours)| peer / ours);
-        print_row(label, [peer, ours, ratio].map(cell));
-        ratio
+        Ok([peer?, ours?])
     }
 
-    fn print_table(&mut self, venue: Venue, names: &[String]) {
-        let title = match venue {
-            Venue::Qemu if self.options.kvm => "In QEMU (KVM)",
-            Venue::Qemu => "In QEMU (TCG)",
-            Venue::Host => "Hosted",
-        };
-        println!();
-        print_row(title, ["Peer, ms", "Hotplate, ms", "Ratio"]);
-        print_row("---", ["---:"; 3]);
-        if self.options.selects(HELLO) {
-            self.compare("Hello, start to exit", |session, side| session.start_up(side, venue));
+    fn time(&mut self, venue: Venue, case: &Case) -> Result<Times> {
+        self.contenders.prepare(case.kit)?;
+        let repeats = if self.options.quick { 1 } else { case.repeats };
+        (0..repeats).map(|_| self.time_once(venue, case)).collect::<Result<_>>().map(Times)
+    }
+
+    fn print_table(&mut self, venue: Venue, mut table: Table) {
+        table.cases.retain(|case| self.options.selects(table.title) || self.options.selects(&case.label));
+        if table.cases.is_empty() {
+            return;
         }
-        let compare = |name: &String| self.compare(name, |session, side| session.iteration(name, side, venue));
-        let ratios: Vec<_> = names.iter().map(compare).collect();
-        if !ratios.is_empty() {
-            // A mean that left out a failed row would flatter.
-            let logarithms = ratios.iter().map(|ratio| ratio.map(f64::ln)).sum::<Option<f64>>();
-            let mean = logarithms.map(|sum| (sum / ratios.len() as f64).exp());
-            print_row("Warm, geometric mean", ["", "", &cell(mean)]);
+        print_header(&format!("{}, {}", table.title, if venue == Venue::Qemu { "in QEMU" } else { "hosted" }));
+        let mut ratios = Vec::new();
+        for case in &table.cases {
+            let times = self.time(venue, case).inspect_err(|error| eprintln!("{}: {error:#}", case.label)).ok();
+            print_row(&case.label, times.as_ref().map_or(["-"; 4].map(String::from), Times::cells));
+            (self.rows, self.failed) = (self.rows + 1, self.failed || times.is_none());
+            ratios.push(times.as_ref().map(Times::ratio));
+        }
+        if table.has_mean {
+            let mean = figures::geometric_mean(&ratios).map_or("-".into(), figures::number);
+            print_row("Geometric mean", ["", "", &mean, ""]);
         }
     }
-}
 
-fn cell(value: Option<f64>) -> String {
-    value.map_or("-".into(), |value| format!("{value:.*}", if value < 100.0 { 2 } else { 0 }))
-}
+    /// Goes down from the largest size, since a machine that is far too small may hang.
+    fn print_least_memory(&mut self, hello: &Case) -> Result<()> {
+        let [peer, ours] = SIDES.map(|side| {
+            let runs = |size: &u32| self.contenders.run(side, Venue::Qemu, hello, Some(&format!("{size}M"))).is_ok();
+            MEGABYTES.into_iter().rev().take_while(runs).last().context("Hello fails with all sizes of memory")
+        });
+        let (peer, ours) = (peer?, ours?);
+        print_header("Memory, in QEMU");
+        let ratio = figures::number(f64::from(peer) / f64::from(ours));
+        print_row(LEAST_MEMORY, [format!("{peer} MB"), format!("{ours} MB"), ratio, String::new()]);
+        self.rows += 1;
+        Ok(())
+    }
 
-fn print_row(label: &str, cells: [impl std::fmt::Display; 3]) {
-    let [peer, ours, ratio] = cells;
-    println!("| {label:<22} | {peer:>12} | {ours:>12} | {ratio:>6} |");
+    fn print_all(&mut self, venue: Venue) -> Result<()> {
+        let tables = cases::tables(self.options.patience(venue))?;
+        let hello = &tables[0].cases[0];
+        // This fills the caches of both sides.
+        self.contenders.prepare(hello.kit)?;
+        self.time_once(venue, hello)?;
+        if venue == Venue::Qemu && self.options.selects(LEAST_MEMORY) {
+            self.print_least_memory(hello)?;
+        }
+        tables.into_iter().for_each(|table| self.print_table(venue, table));
+        Ok(())
+    }
 }
 
 fn main() -> Result<ExitCode> {
     let options = Options::parse()?;
-    let mut names = contenders::benchmark_names()?;
-    names.retain(|name| options.selects(name));
-    ensure!(!names.is_empty() || options.selects(HELLO), "no benchmark has such a name");
-
     let venues = options.venue.map_or(vec![Venue::Qemu, Venue::Host], |venue| vec![venue]);
-    let contenders = Contenders::prepare(venues.contains(&Venue::Qemu), options.kvm)?;
-    let mut session = Session { options, contenders, failed: false };
+    let contenders = Contenders::new(venues.contains(&Venue::Qemu), options.kvm)?;
     println!("A ratio is the peer's time over hotplate's: higher is better.");
-    venues.into_iter().for_each(|venue| session.print_table(venue, &names));
+    println!("QEMU runs with {}.", if options.kvm { "KVM" } else { "software emulation (TCG)" });
+    let mut session = Session { options, contenders, rows: 0, failed: false };
+    venues.into_iter().try_for_each(|venue| session.print_all(venue))?;
+    ensure!(session.rows > 0, "no row or table has such a name");
     Ok(if session.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
