@@ -39,6 +39,7 @@ use walk::{Links, Tree};
 pub struct HostedLaunch {
     pub config: VmConfig,
     pub view: View,
+    pub boot_image: Option<PathBuf>,
     pub cpus: u32,
     pub timeout: Option<Duration>,
     pub log_file: Option<OsString>,

@@ -10,15 +10,19 @@ use crate::{
 };
 use anyhow::{Context, Result, bail, ensure};
 use hotplate_files::View;
-use hotplate_protocol::{BootImage, Flags, LogTag, Program, VmConfig};
+use hotplate_protocol::{BootImage, Flags, LogTag, Program, VmConfig, channel::RAMDISK_GRAIN};
 use std::{
-    fs,
+    fs::{self, File},
+    io::{self, BufReader, Read},
     path::{Path, PathBuf},
 };
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 const WARM_UP: &str = include_str!("WarmUp.java");
 const MOST_IMAGES: usize = 48;
+const DIGEST_SIZE: usize = 16;
+/// Small enough to stay in the CPU's cache.
+const READ_SIZE: usize = 128 << 10;
 
 /// The class library reads properties under these names while it starts.
 const LIBRARY_PREFIXES: [&str; 11] =
@@ -57,18 +61,20 @@ pub struct Wanted<'a> {
 
 impl Wanted<'_> {
     /// `run` runs the VM and returns its status.
-    pub fn find_or_make(&self, run: impl FnOnce(VmConfig, View) -> Result<i32>) -> Result<PathBuf> {
+    pub fn find_or_make(&self, run: impl FnOnce(VmConfig, View) -> Result<i32>) -> Result<File> {
         let config = self.saving_config()?;
         let files = [self.kernel, &self.jdk.home.join("lib/modules")].map(source::stamp);
         let folder = cache::folder("images")?;
         let path = folder.join(source::digest((postcard::to_allocvec(&config)?, files, self.cpus, WARM_UP)));
-        if !fs::read(&path).is_ok_and(|bytes| is_whole(&bytes)) {
-            let mut bytes = self.make(config, &folder, run)?;
-            bytes.extend(xxh3_128(&bytes).to_le_bytes());
-            cache::prune(&folder, MOST_IMAGES);
-            cache::write(&path, &bytes, 0o600)?;
+        if let Ok(file) = open_whole(&path) {
+            return Ok(file);
         }
-        Ok(path)
+        let mut bytes = self.make(config, &folder, run)?;
+        bytes.resize((bytes.len() + DIGEST_SIZE).next_multiple_of(RAMDISK_GRAIN as usize) - DIGEST_SIZE, 0);
+        bytes.extend(xxh3_128(&bytes).to_le_bytes());
+        cache::prune(&folder, MOST_IMAGES);
+        cache::write(&path, &bytes, 0o600)?;
+        open_whole(&path)
     }
 
     /// The user's configuration, less all that is applied after a restore.
@@ -139,6 +145,13 @@ impl Wanted<'_> {
     }
 }
 
-fn is_whole(bytes: &[u8]) -> bool {
-    bytes.split_last_chunk().is_some_and(|(contents, digest)| xxh3_128(contents).to_le_bytes() == *digest)
+/// QEMU opens the file for writing, though it never writes.
+fn open_whole(path: &Path) -> Result<File> {
+    let mut file = File::options().read(true).write(true).open(path)?;
+    let length = file.metadata()?.len().saturating_sub(DIGEST_SIZE as u64);
+    let (mut hasher, mut digest) = (Xxh3Default::new(), [0; DIGEST_SIZE]);
+    io::copy(&mut BufReader::with_capacity(READ_SIZE, (&file).take(length)), &mut hasher)?;
+    file.read_exact(&mut digest)?;
+    ensure!(hasher.digest128().to_le_bytes() == digest, "{} is damaged", path.display());
+    Ok(file)
 }

@@ -17,6 +17,7 @@ use hotplate_files::{Files, HostedLaunch, View};
 use hotplate_machine::{GDB_ADDRESS, Machine, Outcome};
 use hotplate_protocol::{BootImage, Program, STATUS_FAILURE, STATUS_TIMEOUT, VmConfig};
 use nix::{
+    fcntl::{FcntlArg, FdFlag, fcntl},
     sys::{
         memfd::{MFdFlags, memfd_create},
         signal::{Signal, kill},
@@ -79,10 +80,11 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
     };
     add_launcher_properties(&mut config, resolved.class_path, &options.modules);
 
-    let machine = Machine {
+    let mut machine = Machine {
         kernel: if options.hosted { kernels::hosted() } else { kernels::metal() }?,
         cpus: options.cpus,
         memory: sizes.machine,
+        ramdisk: None,
         model: options.model,
         accel: options.accel,
         gdb: options.gdb,
@@ -94,20 +96,20 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
     }
     let recording = Recording::prepare(options.outputs, &machine.kernel)?.map(Arc::new);
     let events = recording.as_deref().map(Recording::path);
-    if options.sharing != Sharing::Off {
-        match boot_image(&config, &jdk, &machine, options.hosted) {
-            Ok(path) => {
-                view.share_class_path_entry(&path);
-                config.boot_image = BootImage::Restore { path: path.to_string_lossy().into_owned() };
-            }
-            Err(error) if options.sharing == Sharing::On => return Err(error.context("cannot use a boot image")),
-            Err(_) => {}
-        }
+    let image = match options.sharing {
+        Sharing::Off => None,
+        Sharing::Auto => boot_image(&config, &jdk, &machine, options.hosted).ok(),
+        Sharing::On => Some(boot_image(&config, &jdk, &machine, options.hosted).context("cannot use a boot image")?),
+    };
+    if let Some(image) = &image {
+        config.boot_image = BootImage::Restore;
+        machine.ramdisk = Some(path_for_child(image)?);
     }
     if options.hosted {
         let launch = HostedLaunch {
             config,
             view,
+            boot_image: machine.ramdisk,
             cpus: machine.cpus,
             timeout: machine.timeout,
             log_file: options.log_file,
@@ -141,22 +143,39 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
 }
 
 /// The image is saved on a plain machine of the same kind, whatever the user has added to theirs.
-fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> Result<PathBuf> {
+fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> Result<File> {
     let (cpus, timeout) = (machine.cpus, Some(SAVE_TIMEOUT));
-    Wanted { config, jdk, kernel: &machine.kernel, cpus }.find_or_make(|config, view| {
+    let image = Wanted { config, jdk, kernel: &machine.kernel, cpus }.find_or_make(|config, view| {
         if hosted {
-            let (mut twin, _inherited) =
-                twin_command(&HostedLaunch { config, view, cpus, timeout, log_file: None, recording: None }, false)?;
+            let (mut twin, _inherited) = twin_command(
+                &HostedLaunch { config, view, boot_image: None, cpus, timeout, log_file: None, recording: None },
+                false,
+            )?;
             return Ok(twin.output()?.status.code().unwrap_or(STATUS_FAILURE));
         }
         let kernel = machine.kernel.clone();
-        let plain =
-            Machine { kernel, memory: SAVE_MEMORY, gdb: false, extra_arguments: Vec::new(), timeout, ..*machine };
+        let plain = Machine {
+            kernel,
+            memory: SAVE_MEMORY,
+            ramdisk: None,
+            gdb: false,
+            extra_arguments: Vec::new(),
+            timeout,
+            ..*machine
+        };
         Ok(match plain.run(&config, Arc::new(Files::new(view)?))? {
             Outcome::Exited(status) => status,
             Outcome::TimedOut => STATUS_TIMEOUT,
         })
-    })
+    })?;
+    ensure!(hosted || 2 * image.metadata()?.len() <= machine.memory, "it would take over half of --mem");
+    Ok(image)
+}
+
+/// A name for an open file that holds in a program that this one starts, whatever becomes of the file's own name.
+fn path_for_child(file: &File) -> Result<PathBuf> {
+    fcntl(file, FcntlArg::F_SETFD(FdFlag::empty()))?;
+    Ok(format!("/proc/self/fd/{}", file.as_raw_fd()).into())
 }
 
 fn print_command(machine: &Machine) -> Result<()> {
@@ -243,6 +262,6 @@ fn twin_command(launch: &HostedLaunch, under_gdb: bool) -> Result<(Command, File
     if under_gdb {
         command.arg("--quiet").args(GDB_COMMANDS.iter().flat_map(|line| ["-ex", line])).arg("--args").arg(&twin);
     }
-    command.arg(format!("/proc/self/fd/{}", inherited.as_raw_fd()));
+    command.arg(path_for_child(&inherited)?);
     Ok((command, inherited))
 }

@@ -2,14 +2,21 @@
 //!
 //! The loader is linked into the kernel's file. It hands over with interrupts off, CR0.WP and EFER.NXE set, and the
 //! first gigabyte mapped at zero and at `physical_memory_offset`; the kernel maps the rest. Usable regions are in
-//! ascending order and lie above the kernel.
+//! ascending order and lie above the kernel. The command line `ramdisk=START+LENGTH` names memory that is the ramdisk
+//! instead.
 #![no_std]
 
 use bootloader_api::{
     BootInfo,
     info::{MemoryRegion, MemoryRegionKind},
 };
-use core::{arch::global_asm, mem::MaybeUninit, slice};
+use core::{
+    arch::global_asm,
+    ffi::{CStr, c_char},
+    mem::MaybeUninit,
+    ops::Range,
+    slice,
+};
 
 pub const PHYSICAL_MEMORY_OFFSET: u64 = 0xffff_8000_0000_0000;
 const MAX_REGIONS: usize = 32;
@@ -39,7 +46,7 @@ struct StartInfo {
     flags: u32,
     module_count: u32,
     modules: u64,
-    command_line: u64,
+    command_line: *const c_char,
     rsdp: u64,
     memory_map: *const MapEntry,
     memory_map_length: u32,
@@ -54,6 +61,12 @@ struct MapEntry {
 
 const START_MAGIC: u32 = 0x336e_c578;
 const RAM: u32 = 1;
+
+fn find_ramdisk(command_line: &CStr) -> Option<Range<u64>> {
+    let (start, length) = command_line.to_str().ok()?.strip_prefix("ramdisk=")?.split_once('+')?;
+    let start: u64 = start.parse().ok()?;
+    Some(start..start + length.parse::<u64>().ok()?)
+}
 
 extern "C" fn load(start: *const StartInfo) -> ! {
     static mut REGIONS: [MemoryRegion; MAX_REGIONS] = [MemoryRegion::empty(); MAX_REGIONS];
@@ -70,19 +83,26 @@ extern "C" fn load(start: *const StartInfo) -> ! {
     };
 
     let kernel = __text_start.as_ptr() as u64..__kernel_end.as_ptr() as u64;
+    // SAFETY: the firmware has left the text in low memory too.
+    let ramdisk = (!start.command_line.is_null()).then(|| unsafe { CStr::from_ptr(start.command_line) });
+    let ramdisk = ramdisk.and_then(find_ramdisk).unwrap_or(kernel.end..kernel.end);
+    assert!(ramdisk.start >= kernel.end, "the kernel has grown into the ramdisk");
     let usable = (0..start.memory_map_length as usize)
         .map(entry)
-        .filter(|entry| entry.kind == RAM && entry.start + entry.size > kernel.end)
-        .map(|entry| MemoryRegion {
-            start: entry.start.max(kernel.end),
-            end: entry.start + entry.size,
-            kind: MemoryRegionKind::Usable,
-        });
+        .filter(|entry| entry.kind == RAM)
+        .flat_map(|entry| {
+            let end = entry.start + entry.size;
+            [entry.start.max(kernel.end)..end.min(ramdisk.start), entry.start.max(ramdisk.end)..end]
+        })
+        .filter(|range| !range.is_empty())
+        .map(|Range { start, end }| MemoryRegion { start, end, kind: MemoryRegionKind::Usable });
     let count = regions.iter_mut().zip(usable).map(|(slot, region)| *slot = region).count();
 
     let boot_info = boot_info.write(BootInfo::new((&mut regions[..count]).into()));
     boot_info.physical_memory_offset = Some(PHYSICAL_MEMORY_OFFSET).into();
     boot_info.rsdp_addr = (start.rsdp != 0).then_some(start.rsdp).into();
+    boot_info.ramdisk_addr = (!ramdisk.is_empty()).then_some(PHYSICAL_MEMORY_OFFSET + ramdisk.start).into();
+    boot_info.ramdisk_len = ramdisk.end - ramdisk.start;
     boot_info.kernel_addr = kernel.start;
     boot_info.kernel_len = kernel.end - kernel.start;
     // SAFETY: the machine is in the state that this crate promises.

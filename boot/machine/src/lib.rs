@@ -30,6 +30,8 @@ pub struct Machine {
     pub cpus: u32,
     /// In bytes.
     pub memory: u64,
+    /// A file whose size is a multiple of [`channel::RAMDISK_GRAIN`]. A private copy of it is part of the memory.
+    pub ramdisk: Option<PathBuf>,
     pub model: Model,
     pub accel: Accel,
     /// Starts halted and waits for gdb.

@@ -17,6 +17,8 @@ use std::{
 const PROGRAM: &str = "qemu-system-x86_64";
 /// How much is kept of QEMU's output.
 const KEPT_OUTPUT: u64 = 64 << 10;
+/// Above the kernel, and below what firmware works in.
+const RAMDISK_START: u64 = 12 << 20;
 
 pub struct Qemu {
     process: Process,
@@ -103,7 +105,10 @@ pub fn command(machine: &Machine) -> Result<Command, Error> {
     };
 
     let (model, serial_device) = match machine.model {
-        Model::Microvm => ("microvm,acpi=off,pic=off,pit=off,rtc=off,x-option-roms=off", "virtio-serial-device"),
+        Model::Microvm => (
+            "microvm,acpi=off,pic=off,pit=off,rtc=off,x-option-roms=off,auto-kernel-cmdline=off",
+            "virtio-serial-device",
+        ),
         Model::Q35 => ("q35,sata=off,smbus=off,smm=off,vmport=off", "virtio-serial-pci"),
     };
     let accel = machine.accel.name_in_effect();
@@ -111,6 +116,9 @@ pub fn command(machine: &Machine) -> Result<Command, Error> {
     command.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]);
     command.args(["-machine", model, "-accel", accel, "-cpu", cpu]);
     command.args(["-smp", &machine.cpus.to_string(), "-m", &format!("{}M", machine.memory.div_ceil(1 << 20))]);
+    if let Some(ramdisk) = &machine.ramdisk {
+        add_ramdisk(&mut command, ramdisk, machine.memory)?;
+    }
     command.args(["-chardev", "socket,id=uart,fd=1", "-serial", "chardev:uart"]);
     command.args(["-device", &format!("isa-debug-exit,iobase={CRASH_PORT:#x}")]);
     command.args(["-global", "virtio-mmio.force-legacy=off", "-chardev", "socket,id=channel,fd=0"]);
@@ -123,4 +131,20 @@ pub fn command(machine: &Machine) -> Result<Command, Error> {
     }
     command.args(&machine.extra_arguments);
     Ok(command)
+}
+
+/// `-initrd` would copy the file. As the middle one of three memory nodes, it costs only the pages that are touched.
+fn add_ramdisk(command: &mut Command, file: &Path, memory: u64) -> Result<(), Error> {
+    let length = file.metadata()?.len();
+    let above = memory.next_multiple_of(1 << 20).checked_sub(RAMDISK_START + length).filter(|&size| size > 0);
+    let above = above.ok_or_else(|| Error("the machine has too little memory for its ramdisk".into()))?;
+    let path = file.to_string_lossy().replace(',', ",,");
+    let backends =
+        ["memory-backend-ram", &format!("memory-backend-file,share=off,mem-path={path}"), "memory-backend-ram"];
+    for (node, (backend, size)) in backends.into_iter().zip([RAMDISK_START, length, above]).enumerate() {
+        command.args(["-object", &format!("{backend},id=node{node},size={size}")]);
+        command.args(["-numa", &format!("node,memdev=node{node}")]);
+    }
+    command.args(["-append", &format!("ramdisk={RAMDISK_START}+{length}")]);
+    Ok(())
 }

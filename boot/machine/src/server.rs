@@ -215,6 +215,7 @@ mod tests {
             kernel: "unused".into(),
             cpus: 1,
             memory: 32 << 20,
+            ramdisk: None,
             model: Model::Microvm,
             accel: crate::Accel::Tcg,
             gdb: false,

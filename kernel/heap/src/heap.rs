@@ -204,23 +204,19 @@ impl<M: Memory> Heap<M> {
         SavedHeap { objects: self.spaces.old.objects(), pending_references: self.references.pending }
     }
 
-    /// Puts saved objects back into a new heap, which may have another size. `fill` writes them.
+    /// Puts saved objects back into a new heap, which may have another size.
     ///
     /// # Safety
     /// They are the bytes of a [`SavedHeap`], and their shapes are where they were.
-    pub unsafe fn restore(
-        &mut self,
-        length: usize,
-        pending: Oop,
-        fill: impl FnOnce(&mut [u8]),
-    ) -> Result<(), HeapError> {
+    pub unsafe fn restore(&mut self, objects: &[u8], pending: Oop) -> Result<(), HeapError> {
+        let length = objects.len();
         let Self { memory, spaces, sizing, references } = self;
         assert!(spaces.used() == 0);
         spaces.old.grow_to(length.next_multiple_of(PAGE), memory).map_err(|_| HeapError::Exhausted)?;
         let mut object = spaces.old.bump(length);
         // SAFETY: the bytes were just committed, and then hold whole objects.
         unsafe {
-            fill(core::slice::from_raw_parts_mut(object as *mut u8, length));
+            (object as *mut u8).copy_from_nonoverlapping(objects.as_ptr(), length);
             while object < spaces.old.top {
                 let end = object + crate::object_size(Oop(object as u32));
                 cards::record_object(object..end);

@@ -16,6 +16,7 @@ use hotplate_platform::{
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
 use memory::AddressSpace;
 use std::{
+    fs::File,
     io::{self, Read, Write},
     ops::Range,
     os::fd::AsFd,
@@ -30,6 +31,7 @@ static LINUX: OnceLock<Linux> = OnceLock::new();
 pub struct Linux {
     files: Files,
     memory: AddressSpace,
+    boot_image: Range<usize>,
     fault_handler: OnceLock<FaultHandler>,
     cpus: usize,
     started: Instant,
@@ -40,10 +42,16 @@ pub struct Linux {
 
 impl Linux {
     /// Takes over the low 4 GB, the fault signals and panics, and becomes the process's platform.
-    pub fn install(files: Files, cpus: usize, writes_perf_map: bool) -> io::Result<&'static Self> {
+    pub fn install(
+        files: Files,
+        boot_image: Option<File>,
+        cpus: usize,
+        writes_perf_map: bool,
+    ) -> io::Result<&'static Self> {
         let memory = AddressSpace::reserve()?;
+        let boot_image = boot_image.map_or(Ok(0..0), |file| memory::map_private_copy(&file))?;
         let (fault_handler, started, script) = (OnceLock::new(), Instant::now(), OnceLock::new());
-        let linux = LINUX.get_or_init(|| Self { files, memory, fault_handler, cpus, started, writes_perf_map, script });
+        let linux = LINUX.get_or_init(|| Self { files, memory, boot_image, fault_handler, cpus, started, writes_perf_map, script });
         signals::install()?;
         std::panic::set_hook(Box::new(crash::report_panic));
         hotplate_platform::install(linux);
@@ -88,6 +96,15 @@ impl Platform for Linux {
     unsafe fn uncommit(&self, range: Range<usize>) {
         // SAFETY: the caller's promise.
         unsafe { memory::uncommit(range) }
+    }
+
+    fn boot_image(&self) -> Range<usize> {
+        self.boot_image.clone()
+    }
+
+    unsafe fn move_from_boot_image(&self, pages: Range<usize>, start: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { memory::move_pages(pages, start) }
     }
 
     fn vm_arena(&self) -> &dyn VmArena {

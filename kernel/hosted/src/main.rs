@@ -4,7 +4,7 @@ use hotplate_files::{Files, HostedLaunch};
 use hotplate_hosted::Linux;
 use hotplate_platform::Platform;
 use hotplate_protocol::{STATUS_FAILURE, VmConfig};
-use std::{convert::Infallible, error::Error, ops::Range};
+use std::{convert::Infallible, error::Error, fs::File, ops::Range};
 
 const BOOT_STACK: usize = 8 << 20;
 
@@ -17,7 +17,7 @@ fn main() {
 fn run() -> Result<Infallible, Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("this program is started by `hotplate --hosted`")?;
     let launch = std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let HostedLaunch { config, view, cpus, timeout, log_file, recording } =
+    let HostedLaunch { config, view, boot_image, cpus, timeout, log_file, recording } =
         postcard::from_bytes(&launch).map_err(|_| "the launcher and hotplate-hosted come from different builds")?;
 
     if recording.is_some() {
@@ -26,7 +26,8 @@ fn run() -> Result<Infallible, Box<dyn Error>> {
     }
     let files = Files::new(view)?.with_log_file(log_file)?.with_recording(recording)?;
     files.leave_input_to_console(&config.program)?;
-    let linux = Linux::install(files, cpus as usize, config.flags.dump_perf_map_at_exit)?;
+    let boot_image = boot_image.map(File::open).transpose()?;
+    let linux = Linux::install(files, boot_image, cpus as usize, config.flags.dump_perf_map_at_exit)?;
     if let Some(script) = config.program.script() {
         linux.send_to_terminal(script);
     }

@@ -14,9 +14,10 @@ use libc::{
     PROT_WRITE, c_int,
 };
 use std::{
+    fs::File,
     io,
     ops::Range,
-    os::fd::{AsRawFd, BorrowedFd},
+    os::fd::{AsFd, AsRawFd, BorrowedFd},
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
@@ -172,6 +173,20 @@ pub(crate) fn map_file(file: BorrowedFd<'_>, offset: u64, length: usize, mode: F
     };
     // SAFETY: the kernel picks an unused address.
     mapped(unsafe { libc::mmap(0 as _, length, protection, sharing, file.as_raw_fd(), offset as i64) })
+}
+
+pub(crate) fn map_private_copy(file: &File) -> io::Result<Range<usize>> {
+    let length = file.metadata()?.len() as usize;
+    let start = map_file(file.as_fd(), 0, length, FileMapping::Private);
+    start.map(|start| start..start + length).map_err(|errno| io::Error::from_raw_os_error(errno.0))
+}
+
+/// # Safety
+/// As for `Platform::move_from_boot_image`.
+pub(crate) unsafe fn move_pages(pages: Range<usize>, start: usize) {
+    let (length, flags) = (pages.len(), libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED);
+    // SAFETY: the caller's promise.
+    mapped(unsafe { libc::mremap(pages.start as _, length, length, flags, start) }).expect("cannot move pages");
 }
 
 pub(crate) fn sync_file(range: Range<usize>) -> Result<(), Errno> {

@@ -26,7 +26,7 @@ fn run(timeout: Option<Duration>, scenario: fn(Range<usize>)) -> (i32, Vec<u8>, 
         return (output.status.code().unwrap(), output.stdout, String::from_utf8_lossy(&output.stderr).into());
     }
     let linux =
-        Linux::install(Files::new(View::new(&env::current_dir().unwrap()).unwrap()).unwrap(), 2, false).unwrap();
+        Linux::install(Files::new(View::new(&env::current_dir().unwrap()).unwrap()).unwrap(), None, 2, false).unwrap();
     let describe = |pc, out: &mut dyn std::fmt::Write| write!(out, "blob+{:#x}", pc - CODE.start).unwrap();
     platform().set_fault_handler(FaultHandler { redirect, describe });
     platform().commit_code(CODE.start..CODE.start + 2 * PAGE).unwrap();

@@ -68,6 +68,14 @@ impl Platform for Metal {
         memory::lock().release(range);
     }
 
+    fn boot_image(&self) -> Range<usize> {
+        memory::lock().ramdisk.clone()
+    }
+
+    unsafe fn move_from_boot_image(&self, pages: Range<usize>, start: usize) {
+        memory::lock().adopt(pages, start);
+    }
+
     fn vm_arena(&self) -> &dyn VmArena {
         &HEAP
     }

@@ -4,7 +4,6 @@
 //! platform's own later blocks too; in a restored image those are just bytes that nothing uses.
 
 use crate::{
-    Exhausted,
     heap::{Backing, KernelHeap},
     layout::{BOOT_ARENA, VM_ARENA},
 };
@@ -26,11 +25,11 @@ pub trait VmArena: Sync {
     /// Returns that bookkeeping, which has no meaning in another build, and the addresses in use.
     fn seal(&self) -> (&[u8], Range<usize>);
 
-    /// Commits `length` bytes of an arena that was never opened, and lets `fill` write the bookkeeping and then them.
+    /// Makes whole pages of the boot image the contents of an arena that was never opened.
     ///
     /// # Safety
-    /// `fill` writes what [`Self::seal`] gave in this same build.
-    unsafe fn restore(&self, length: usize, fill: &mut dyn FnMut(&mut [u8])) -> Result<(), Exhausted>;
+    /// Both are what [`Self::seal`] gave in this same build, and nothing else uses the pages.
+    unsafe fn restore(&self, bookkeeping: &[u8], pages: Range<usize>);
 }
 
 pub struct Arenas<B> {
@@ -83,15 +82,14 @@ impl<B: Backing> VmArena for Arenas<B> {
         (unsafe { core::slice::from_raw_parts(self.vm.get().cast(), size_of::<KernelHeap<B>>()) }, used)
     }
 
-    unsafe fn restore(&self, length: usize, fill: &mut dyn FnMut(&mut [u8])) -> Result<(), Exhausted> {
-        assert!(length <= VM_ARENA.len() && self.vm().committed() == 0);
-        B::commit(VM_ARENA.start..VM_ARENA.start + length)?;
+    unsafe fn restore(&self, bookkeeping: &[u8], pages: Range<usize>) {
+        assert!(pages.len() <= VM_ARENA.len() && self.vm().committed() == 0);
         // SAFETY: the arena is unused, and a heap holds addresses only of its own range.
         unsafe {
-            fill(core::slice::from_raw_parts_mut(self.vm.get().cast(), size_of::<KernelHeap<B>>()));
-            fill(core::slice::from_raw_parts_mut(VM_ARENA.start as *mut u8, length));
+            crate::platform().move_from_boot_image(pages, VM_ARENA.start);
+            core::slice::from_raw_parts_mut(self.vm.get().cast(), size_of::<KernelHeap<B>>())
+                .copy_from_slice(bookkeeping);
         }
-        Ok(())
     }
 }
 

@@ -167,6 +167,15 @@ pub trait Platform: Host {
     /// Nothing may use them until they are committed again.
     unsafe fn uncommit(&self, range: Range<usize>);
 
+    /// Where the machine has a private copy of the boot image's file, from a page boundary. Empty if it has none.
+    fn boot_image(&self) -> Range<usize>;
+
+    /// Maps whole pages of it from `start` on, writable, without copying them.
+    ///
+    /// # Safety
+    /// Nothing is mapped there yet, and nothing uses the pages at their old address afterwards.
+    unsafe fn move_from_boot_image(&self, pages: Range<usize>, start: usize);
+
     /// The part of the global allocator that holds the VM's state.
     fn vm_arena(&self) -> &dyn arenas::VmArena;
 

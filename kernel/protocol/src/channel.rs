@@ -17,6 +17,8 @@ pub const MAX_CPUS: usize = 8;
 pub const PORT: u16 = 1;
 /// The most bytes that follow one [`FragmentHeader`].
 pub const MAX_FRAGMENT: usize = 64 << 10;
+/// What the size of a ramdisk is a multiple of: a large page.
+pub const RAMDISK_GRAIN: u64 = 2 << 20;
 /// After a crash report the kernel writes [`CRASH_CODE`] here, and QEMU exits with twice that plus one.
 pub const CRASH_PORT: u16 = 0xf4;
 pub const CRASH_CODE: u8 = (STATUS_FAILURE / 2) as u8;

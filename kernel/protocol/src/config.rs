@@ -41,13 +41,9 @@ pub enum BootImage {
     #[default]
     None,
     /// Start the class library, run the first of these class files, write the image and exit.
-    Save {
-        path: String,
-        warm_up: Vec<String>,
-    },
-    Restore {
-        path: String,
-    },
+    Save { path: String, warm_up: Vec<String> },
+    /// Take up the image that the machine was started with.
+    Restore,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -11,8 +11,8 @@ const LAUNCH_MODULE: i32 = 3;
 
 /// Runs the program and ends the machine with its status. The caller is any thread of the installed platform.
 pub fn run(config: VmConfig) -> ! {
-    let started = if let BootImage::Restore { path } = config.boot_image.clone() {
-        image::restore(&path, config);
+    let started = if config.boot_image == BootImage::Restore {
+        image::restore(config);
         stubs::install_fault_handler();
         recorder::start();
         thread::spawn_saved(|t| t.recorded_as(|_| "main".into(), |t| main_thread(t, image::refresh_library)))

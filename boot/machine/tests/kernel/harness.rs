@@ -31,6 +31,7 @@ pub fn machine(cpus: u32) -> Machine {
         kernel: KERNEL.clone(),
         cpus,
         memory: 32 << 20,
+        ramdisk: None,
         model: Model::Microvm,
         accel: Accel::Auto,
         gdb: false,

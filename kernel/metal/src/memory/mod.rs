@@ -50,6 +50,8 @@ unsafe extern "C" {
 
 pub struct Memory {
     pub frames: Frames,
+    /// In the direct map. Its frames are not among [`Self::frames`].
+    pub ramdisk: Range<usize>,
     /// What the CPUs' roots are copies of. Its own entries never change after [`init`].
     shared: Root,
     /// The frames that [`Memory::promise`] has set aside and no fault has taken yet.
@@ -63,6 +65,7 @@ pub struct Memory {
 
 static MEMORY: IrqLock<Memory> = IrqLock::new(Memory {
     frames: Frames::new(),
+    ramdisk: 0..0,
     shared: Root::at(0),
     promised: 0,
     cached: 0,
@@ -130,6 +133,11 @@ pub fn init(boot_info: &'static BootInfo) {
         }
     }
     usable.for_each(|region| memory.map_direct(region));
+    if let Some(start) = boot_info.ramdisk_addr.into_option() {
+        memory.ramdisk = start as usize..(start + boot_info.ramdisk_len) as usize;
+        let pages = enclosing_pages(&memory.ramdisk);
+        memory.map_direct(pages.start - DIRECT_MAP..pages.end - DIRECT_MAP);
+    }
     for registers in apic::REGISTERS {
         memory.map_device(PhysAddr::new(registers.start), (registers.end - registers.start) as usize);
     }
@@ -151,6 +159,19 @@ impl Memory {
                 for page in pages(part) {
                     self.make_entry(DIRECT_MAP + page).set_addr(PhysAddr::new(page as u64), Access::DATA);
                 }
+            }
+        }
+    }
+
+    /// Maps whole pages of the ramdisk from `start` on, as data.
+    pub fn adopt(&mut self, pages: Range<usize>, start: usize) {
+        assert_pages_within(&pages, core::slice::from_ref(&self.ramdisk));
+        let mut frame = (pages.start - DIRECT_MAP) as u64;
+        for part in tables::split_by_table(start..start + pages.len()) {
+            let directory_entry = self.make_directory_entry(self.shared, part.start);
+            for entry in tables::entries(self.make_table(directory_entry), part) {
+                entry.set_addr(PhysAddr::new(frame), Access::DATA);
+                frame += PAGE as u64;
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The boot image: the VM as it is once the class library has started, saved by one run and taken up by later ones.
 //!
 //! ```text
-//! | Header | the arena's bookkeeping | the VM's arena | generated code | Java objects |
+//! | Header, in a page of its own | the VM's arena | its bookkeeping | generated code | Java objects |
 //! ```
 //!
 //! Everything goes back to the address that it had, so nothing is relocated. The launcher has checked that the file
@@ -12,8 +12,9 @@ mod library;
 pub use library::{refresh_library, warm_up};
 
 use crate::{files::File, gc, log::fail, prelude::*, vm::address_of};
+use core::ops::Range;
 use hotplate_heap::SavedHeap;
-use hotplate_platform::layout::CODE;
+use hotplate_platform::layout::{CODE, PAGE};
 use hotplate_protocol::{VmConfig, open};
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -21,6 +22,7 @@ use hotplate_protocol::{VmConfig, open};
 struct Header {
     vm: u32,
     arena_length: u32,
+    bookkeeping_length: u32,
     code_length: u32,
     objects_length: u32,
     pending_references: u32,
@@ -36,44 +38,54 @@ pub fn save(t: &mut Thread, path: &str) -> ! {
     let header = Header {
         vm: address_of(vm()),
         arena_length: arena.len() as u32,
+        bookkeeping_length: bookkeeping.len() as u32,
         code_length: code.len() as u32,
         objects_length: objects.len() as u32,
         pending_references: pending_references.0,
     };
-    file.write(bytemuck::bytes_of(&header));
-    file.write(bookkeeping);
-    for range in [arena, code, objects] {
-        // SAFETY: all three are committed, and no other thread runs.
-        file.write(unsafe { core::slice::from_raw_parts(range.start as *const u8, range.len()) });
-    }
+    let mut first_page = [0; PAGE];
+    first_page[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
+    // SAFETY: all three are committed, and no other thread runs.
+    let [arena, code, objects] = [arena, code, objects].map(|range| unsafe { bytes_at(range) });
+    [&first_page, arena, bookkeeping, code, objects].into_iter().for_each(|part| file.write(part));
     platform().exit(0)
 }
 
-pub fn restore(path: &str, config: VmConfig) {
-    let file = File::open(path, open::READ_ONLY);
-    let mut header: Header = bytemuck::Zeroable::zeroed();
-    file.read(bytemuck::bytes_of_mut(&mut header), None);
-    let code = CODE.start..CODE.start + header.code_length as usize;
+pub fn restore(config: VmConfig) {
+    let mut next = platform().boot_image().start;
+    let mut take = |length: u32| {
+        next += length as usize;
+        next - length as usize..next
+    };
     // SAFETY: this build saved the file.
-    let restored =
-        unsafe { platform().vm_arena().restore(header.arena_length as usize, &mut |bytes| file.read(bytes, None)) };
-    if restored.and_then(|()| platform().commit_code(code.clone())).is_err() {
+    let header: Header = bytemuck::pod_read_unaligned(&unsafe { bytes_at(take(PAGE as u32)) }[..size_of::<Header>()]);
+    let arena = take(header.arena_length);
+    let lengths = [header.bookkeeping_length, header.code_length, header.objects_length];
+    // SAFETY: as above.
+    let [bookkeeping, code, objects] = lengths.map(|length| unsafe { bytes_at(take(length)) });
+    // SAFETY: as above.
+    unsafe { platform().vm_arena().restore(bookkeeping, arena) };
+
+    let code_range = CODE.start..CODE.start + code.len();
+    if platform().commit_code(code_range.clone()).is_err() {
         fail(format_args!("the machine has too little memory for the class library; raise --mem"));
     }
-    // A write window must not block, so the bytes wait here.
-    let mut instructions = alloc::vec![0; code.len()];
-    file.read(&mut instructions, None);
     // SAFETY: no code runs yet.
-    unsafe { platform().write_code(code, &mut |window| window.copy_from_slice(&instructions)) };
+    unsafe { platform().write_code(code_range, &mut |window| window.copy_from_slice(code)) };
 
     let mut heap = crate::vm::new_heap(&config);
-    let pending = hotplate_heap::Oop(header.pending_references);
     // SAFETY: these are the objects that were saved, and their classes are back in place.
-    let restored = unsafe { heap.restore(header.objects_length as usize, pending, |bytes| file.read(bytes, None)) };
-    if restored.is_err() {
+    if unsafe { heap.restore(objects, hotplate_heap::Oop(header.pending_references)) }.is_err() {
         fail(format_args!("the Java heap is too small to start in; raise -Xmx"));
     }
     platform().vm_arena().open();
     // SAFETY: the header has the VM's address.
     unsafe { crate::vm::revive(header.vm, config, heap) };
+}
+
+/// # Safety
+/// The bytes are mapped, and stay as they are while they are used.
+unsafe fn bytes_at(range: Range<usize>) -> &'static [u8] {
+    // SAFETY: the caller's promise.
+    unsafe { core::slice::from_raw_parts(range.start as *const u8, range.len()) }
 }
