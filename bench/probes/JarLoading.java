@@ -9,8 +9,9 @@ import java.util.jar.JarFile;
 
 /** Loads classes from a jar, once, and links them. */
 final class JarLoading extends Probe {
-    private static final String JAR = "eclipse-jdt-core.jar";
-    private static final String PACKAGES = "org/eclipse/jdt/internal/compiler/";
+    private static final String JAR = "h2.jar";
+    /** These need no other library. */
+    private static final String CLASSES = "org/h2/(command|expression|index|mvstore|result|table|value)/.*\\.class";
 
     @Override
     double measure(int count) throws Exception {
@@ -18,12 +19,13 @@ final class JarLoading extends Probe {
         try (JarFile jar = new JarFile(JAR)) {
             for (JarEntry entry : Collections.list(jar.entries())) {
                 String name = entry.getName();
-                if (name.startsWith(PACKAGES) && name.endsWith(".class") && !name.matches(".*/(apt|tool)/.*")) {
+                if (name.matches(CLASSES)) {
                     names.add(name.substring(0, name.lastIndexOf('.')).replace('/', '.'));
                 }
             }
         }
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {new File(JAR).toURI().toURL()})) {
+        URL[] path = {new File(JAR).toURI().toURL()};
+        try (URLClassLoader loader = new URLClassLoader(path, ClassLoader.getPlatformClassLoader())) {
             return (double) time(() -> {
                 for (String name : names.subList(0, count)) {
                     // Reflection on a class links it, and so verifies it.

@@ -29,7 +29,7 @@ pub struct Table {
 
 /// Each probe with what its size counts, and its usual size. It also runs at ten times that.
 const BREADTH: [(&str, &str, u32); 9] = [
-    ("JarLoading", "classes", 60),
+    ("JarLoading", "classes", 50),
     ("ReflectiveCalls", "calls", 1000),
     ("DeepThrows", "frames", 10),
     ("ContendedLock", "threads", 2),
@@ -66,7 +66,7 @@ pub fn tables(patience: u32) -> Result<Vec<Table>> {
     ];
     let warm = |name: String| case(&name, &kit::BASE, &format!("Benchmark {name} {patience}"), Reported, 1);
     let breadth = BREADTH.iter().flat_map(|&(name, unit, usual)| {
-        let kit = if name == "JarLoading" { &kit::ECLIPSE } else { &kit::BASE };
+        let kit = if name == "JarLoading" { &kit::H2 } else { &kit::BASE };
         [usual, 10 * usual]
             .map(|size| case(&format!("{name}, {size} {unit}"), kit, &format!("Probe {name} {size}"), Reported, 1))
     });

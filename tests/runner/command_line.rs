@@ -20,6 +20,8 @@ const CASES: &[(&str, i32, &str)] = &[
     ("status_wraps", 255, "-cp @C Exit exit -1"),
     ("halt", 42, "-cp @C Exit halt 42"),
     ("exit_from_another_thread", 2, "-cp @C Exit thread 2"),
+    ("surroundings", 0, "-Xshare:on -Dcolour=green -cp @C Surroundings"),
+    ("other_user_dir", 0, "-Xshare:on -Duser.dir=@C -cp @C Surroundings"),
     ("missing_class", 1, "-cp @C no.such.Main"),
     ("missing_jar", 1, "-jar absent.jar"),
     ("damaged_jar", 1, "-jar Broken.java"),

@@ -3,6 +3,7 @@
 //! A test passes only on positive evidence: the right status and the right output, which is never empty.
 #![forbid(unsafe_code)]
 
+mod boot_image;
 mod command_line;
 mod console;
 mod harness;
@@ -28,6 +29,7 @@ fn main() -> anyhow::Result<()> {
     let trials = [
         programs::trials()?,
         command_line::trials(),
+        boot_image::trials(),
         console::trials(),
         harness::trials(),
         signals::trials(),

@@ -19,6 +19,9 @@ use std::{
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 const WARM_UP: &str = include_str!("WarmUp.java");
+const WARM_UP_CLASSES: [&str; 5] = ["WarmUp", "WarmUp$1", "WarmUp$Pair", "WarmUp$Rehearsal", "WarmUp$Row"];
+/// A smaller heap would feel the objects that the image brings.
+const LEAST_HEAP: u64 = 12 << 20;
 const MOST_IMAGES: usize = 48;
 const DIGEST_SIZE: usize = 16;
 /// Small enough to stay in the CPU's cache.
@@ -84,6 +87,7 @@ impl Wanted<'_> {
             !user.log.iter().any(|tag| matches!(tag, LogTag::Class | LogTag::CodeCache)),
             "the log would miss the start"
         );
+        ensure!(user.max_heap >= LEAST_HEAP, "the heap is too small");
         let mut properties = Vec::new();
         for (name, value) in &user.properties {
             match name.as_str() {
@@ -94,10 +98,7 @@ impl Wanted<'_> {
             }
         }
         let mut platform_properties = user.platform_properties.clone();
-        platform_properties
-            .iter_mut()
-            .filter(|(name, _)| name == "user.dir")
-            .for_each(|(_, value)| *value = "/".into());
+        platform_properties.retain(|(name, _)| name != "user.dir");
         Ok(VmConfig {
             program: Program::default(),
             arguments: Vec::new(),
@@ -110,11 +111,13 @@ impl Wanted<'_> {
             stack_size: 1 << 20,
             log: Vec::new(),
             record: Default::default(),
+            // These shape the interpreter's counters and the generated code. The rest is read as the program runs.
             flags: Flags {
-                safepoint_timeout: false,
-                safepoint_timeout_delay: 0,
-                guaranteed_safepoint_interval: 0,
-                ..user.flags.clone()
+                compile_threshold: user.flags.compile_threshold,
+                back_edge_threshold: user.flags.back_edge_threshold,
+                reserved_code_cache_size: user.flags.reserved_code_cache_size,
+                safepoint_poll: user.flags.safepoint_poll,
+                ..Flags::default()
             },
             properties,
             platform_properties,
@@ -124,7 +127,7 @@ impl Wanted<'_> {
 
     fn make(
         &self,
-        config: VmConfig,
+        mut config: VmConfig,
         folder: &Path,
         run: impl FnOnce(VmConfig, View) -> Result<i32>,
     ) -> Result<Vec<u8>> {
@@ -137,7 +140,8 @@ impl Wanted<'_> {
         view.share_jdk(&self.jdk.home)?;
         view.share_class_path_entry(&classes);
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
-        let warm_up = ["WarmUp.class", "WarmUp$Pair.class"].map(|name| text(classes.join(name))).into();
+        config.platform_properties.push(("user.dir".into(), text(work.path().into())));
+        let warm_up = WARM_UP_CLASSES.map(|name| text(classes.join(name).with_extension("class"))).into();
         let status =
             run(VmConfig { boot_image: BootImage::Save { path: text(image.clone()), warm_up }, ..config }, view)?;
         ensure!(status == 0, "the run that saves it ended with status {status}");

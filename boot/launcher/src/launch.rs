@@ -168,7 +168,8 @@ fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> 
             Outcome::TimedOut => STATUS_TIMEOUT,
         })
     })?;
-    ensure!(hosted || 2 * image.metadata()?.len() <= machine.memory, "it would take over half of --mem");
+    let room = machine.memory - config.max_heap;
+    ensure!(hosted || 2 * image.metadata()?.len() <= room, "--mem leaves too little beside the heap");
     Ok(image)
 }
 

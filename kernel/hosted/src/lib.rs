@@ -51,7 +51,16 @@ impl Linux {
         let memory = AddressSpace::reserve()?;
         let boot_image = boot_image.map_or(Ok(0..0), |file| memory::map_private_copy(&file))?;
         let (fault_handler, started, script) = (OnceLock::new(), Instant::now(), OnceLock::new());
-        let linux = LINUX.get_or_init(|| Self { files, memory, boot_image, fault_handler, cpus, started, writes_perf_map, script });
+        let linux = LINUX.get_or_init(|| Self {
+            files,
+            memory,
+            boot_image,
+            fault_handler,
+            cpus,
+            started,
+            writes_perf_map,
+            script,
+        });
         signals::install()?;
         std::panic::set_hook(Box::new(crash::report_panic));
         hotplate_platform::install(linux);

@@ -16,7 +16,7 @@ pub const LANDMARK_SYMBOL: &str = "hotplate_sample";
 pub const PERIODIC_SAFEPOINT: &str = "periodic";
 
 /// What the VM is to record.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Subjects {
     pub samples: bool,
     pub timeline: bool,

@@ -110,6 +110,8 @@ pub unsafe fn revive(address: u32, config: VmConfig, heap: Heap) {
         (&raw mut (*vm).safepoints).write(Safepoints::default());
         (&raw mut (*vm).config).write(config);
         (*vm).code.bind_runtime_calls();
+        // Like the classes of HotSpot's archive, the image's are no part of the metaspace. They are never unloaded.
+        (*vm).classes.metaspace.used.store(0, Relaxed);
         (*vm).statistics.lock().forget_collections();
     }
     VM.store(vm, Release);

@@ -67,7 +67,7 @@ pub(super) fn request(t: &mut Thread, mut state: MutexGuard<State>, unit: Unit) 
     drop(state);
     compiler.requests.fetch_add(1, Release);
     platform().wake(&compiler.requests, 1);
-    if policy::is_eager() || !vm().config.flags.background_compilation {
+    if !is_in_background() {
         t.blocked(|| {
             while let seen = compiler.completions.load(Acquire)
                 && compiler.state.lock().queue.units.contains(&unit)
@@ -76,6 +76,10 @@ pub(super) fn request(t: &mut Thread, mut state: MutexGuard<State>, unit: Unit) 
             }
         });
     }
+}
+
+pub(super) fn is_in_background() -> bool {
+    !policy::is_eager() && vm().config.flags.background_compilation
 }
 
 fn stop(cause: &str) {
@@ -87,25 +91,32 @@ fn stop(cause: &str) {
 fn serve(t: &mut Thread) {
     let compiler = &vm().compiler;
     compiler.stubs.call_once(CompiledStubs::generate);
+    let mut has_rehearsed = false;
     loop {
         let seen = compiler.requests.load(Acquire);
         let next = compiler.state.lock().queue.hottest();
-        let Some(unit) = next else {
-            t.blocked(|| platform().wait(&compiler.requests, seen, None));
-            continue;
-        };
-        in_new_domain(unit, |domain| {
-            if compiler.is_on.load(Acquire)
-                && let Err(Bailout(cause)) = compile(t, unit, domain)
-            {
-                log!(Jit, "gave up on {unit}: {cause}");
-                compiler.state.lock().records.of(unit.method).refused.push(unit.osr);
-            }
-            compiler.state.lock().queue.units.retain(|&other| other != unit);
-        });
-        compiler.completions.fetch_add(1, Release);
-        platform().wake(&compiler.completions, u32::MAX);
+        match next {
+            Some(unit) => compile_now(t, unit),
+            None if !core::mem::replace(&mut has_rehearsed, true) => super::rehearsal::rehearse_trap(t),
+            None => t.blocked(|| platform().wait(&compiler.requests, seen, None)),
+        }
     }
+}
+
+/// On the compiler's thread.
+pub(super) fn compile_now(t: &mut Thread, unit: Unit) {
+    let compiler = &vm().compiler;
+    in_new_domain(unit, |domain| {
+        if compiler.is_on.load(Acquire)
+            && let Err(Bailout(cause)) = compile(t, unit, domain)
+        {
+            log!(Jit, "gave up on {unit}: {cause}");
+            compiler.state.lock().records.of(unit.method).refused.push(unit.osr);
+        }
+        compiler.state.lock().queue.units.retain(|&other| other != unit);
+    });
+    compiler.completions.fetch_add(1, Release);
+    platform().wake(&compiler.completions, u32::MAX);
 }
 
 /// Lends the domain for one compilation, and frees it unless code has been published in it.

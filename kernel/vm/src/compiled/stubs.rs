@@ -5,6 +5,7 @@ use super::{
     deoptimization::Blobs,
     inline_cache::InlineCaches,
     linking::{LinkStubs, UnlinkedCall},
+    locking,
     queries::HANDLE_INTRINSICS,
 };
 use crate::map::Map;
@@ -105,6 +106,11 @@ fn layout() -> Layout {
 /// If the call throws, the saved registers stay: the caller's monitors and locals may be in them.
 fn slow_path(name: &str, call: RuntimeCall) -> CodeAddr {
     let (mut a, arguments) = (Assembler::new(), thread_field(Thread::STUB_ARGUMENTS));
+    match call {
+        RuntimeCall::MonitorEnter => locking::try_enter(&mut a),
+        RuntimeCall::MonitorExit => locking::try_exit(&mut a),
+        _ => {}
+    }
     a.enter_stub(Saving::AllRegisters);
     a.mov(Q, rsi, arguments);
     a.mov(Q, rdx, arguments.offset(8));

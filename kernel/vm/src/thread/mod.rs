@@ -5,7 +5,7 @@
 
 mod call;
 mod lifecycle;
-mod monitor;
+pub mod monitor;
 mod waiting;
 
 pub use lifecycle::{Threads, spawn, spawn_saved, spawn_service, spawn_with};

@@ -12,17 +12,24 @@ use crate::{
     vm::{address_of, at_address},
 };
 use alloc::collections::VecDeque;
-use core::{ptr, sync::atomic::AtomicU32, time::Duration};
+use core::{mem::offset_of, ptr, sync::atomic::AtomicU32, time::Duration};
 use hotplate_heap::Oop;
 use hotplate_platform::sync::Mutex;
 
 const TAG_MASK: u32 = 0b11;
 const THIN: u32 = 0b01;
-const INFLATED: u32 = 0b10;
-const ONE_MORE: u32 = 1 << 2;
-const COUNT_MASK: u32 = 0xff << 2;
+pub const INFLATED: u32 = 0b10;
+pub const ONE_MORE: u32 = 1 << 2;
+pub const COUNT_MASK: u32 = 0xff << 2;
 /// In a monitor's `owner`: some thread sleeps until it is free.
-const CONTENDED: u32 = 0b10;
+pub const CONTENDED: u32 = 0b10;
+/// How long a thread leaves a contended monitor alone between tries, before it sleeps. Meanwhile the owner goes in
+/// and out undisturbed: it has nobody to wake, and keeps the monitor's cache line.
+const BACK_OFFS: [Duration; 5] = [micros(1), micros(2), micros(4), micros(8), micros(16)];
+
+const fn micros(count: u64) -> Duration {
+    Duration::from_micros(count)
+}
 
 pub(super) fn lock_word(thread_id: u32) -> u32 {
     thread_id << 10 | THIN
@@ -52,7 +59,7 @@ impl Mark {
 }
 
 #[derive(Default)]
-struct Monitor {
+pub struct Monitor {
     object: RootCell,
     /// The owner's lock word, or zero.
     owner: AtomicU32,
@@ -64,6 +71,9 @@ struct Monitor {
 }
 
 impl Monitor {
+    pub const OWNER: i32 = offset_of!(Self, owner) as i32;
+    pub const RECURSIONS: i32 = offset_of!(Self, recursions) as i32;
+
     fn is_owned_by(&self, t: &Thread) -> bool {
         self.owner.load(Relaxed) & !CONTENDED == t.lock_word
     }
@@ -78,16 +88,31 @@ impl Monitor {
         t.waits.times_blocked += 1;
         t.set_status(Status::Blocked);
         t.blocked(|| {
-            // Having slept, this thread cannot know that it was the only one, so it passes the flag on.
-            while let Err(owner) = self.owner.compare_exchange(0, me | CONTENDED, Acquire, Relaxed) {
-                if self.owner.compare_exchange(owner, owner | CONTENDED, Relaxed, Relaxed).is_ok() {
+            let mut claim = me;
+            while !self.try_for_a_while(claim) {
+                let owner = self.owner.load(Relaxed);
+                if owner != 0 && self.owner.compare_exchange(owner, owner | CONTENDED, Relaxed, Relaxed).is_ok() {
                     platform().wait(&self.owner, owner | CONTENDED, None);
+                    // Having slept, this thread cannot know that it was the only one, so it passes the flag on.
+                    claim = me | CONTENDED;
                 }
             }
         });
         t.set_status(Status::Runnable);
         t.waits.monitor = 0;
         self.users.fetch_sub(1, Relaxed);
+    }
+
+    fn try_for_a_while(&self, claim: u32) -> bool {
+        let take = || self.owner.compare_exchange(0, claim, Acquire, Relaxed).is_ok();
+        let take_later = |&pause: &Duration| {
+            let end = platform().monotonic_time() + pause;
+            while platform().monotonic_time() < end {}
+            take()
+        };
+        // A monitor that others sleep for is not about to be free.
+        let may_be_brief = |_: &&Duration| platform().cpu_count() > 1 && self.owner.load(Relaxed) & CONTENDED == 0;
+        take() || BACK_OFFS.iter().take_while(may_be_brief).any(take_later)
     }
 
     fn release(&self) {
