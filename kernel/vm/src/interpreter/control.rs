@@ -8,7 +8,7 @@ use super::{
 use crate::{
     prelude::*,
     stack::InterpretedFrame,
-    stubs::{Emit, RuntimeCall, thread_field},
+    stubs::{RuntimeCall, thread_field},
 };
 use hotplate_asm::prelude::*;
 use hotplate_classfile::Condition;

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     prelude::*,
     stack::InterpretedFrame,
-    stubs::{Convention, Emit, RuntimeCall, thread_field},
+    stubs::{Convention, RuntimeCall, thread_field},
 };
 use hotplate_asm::prelude::*;
 use hotplate_code::RelocationKind;
