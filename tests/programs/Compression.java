@@ -2,7 +2,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.zip.*;
 
-/** Streams and checksums, between every kind of buffer. Compressed bytes may differ from java's, so none is shown. */
+/** Streams and checksums, between every kind of buffer. */
 public class Compression {
     static final byte[] TEXT = "It was the best of times, it was the worst of times. ".repeat(400).getBytes();
 

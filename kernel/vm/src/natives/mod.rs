@@ -61,6 +61,7 @@ const TABLES: &[Table] = &[
     io::channels::NATIVES,
     io::pipes::NATIVES,
     io::preferences::NATIVES,
+    io::deflater::NATIVES,
     io::zip::NATIVES,
     array_copy::NATIVES,
     assertions::NATIVES,
@@ -100,7 +101,7 @@ const TABLES: &[Table] = &[
 pub struct NativeState {
     channel_users: io::pipes::ChannelUsers,
     memory_beans: management::memory::MemoryBeans,
-    meters: management::usage::Meters,
+    pub meters: management::usage::Meters,
     signal_handlers: signals::Handlers,
     /// The bytes that `Unsafe` has allocated since it last checked the kernel heap's reserve.
     unchecked_allocation: core::sync::atomic::AtomicUsize,

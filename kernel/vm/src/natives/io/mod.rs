@@ -4,6 +4,7 @@
 //! while a thread is blocked, so bytes pass through a buffer outside the Java heap.
 
 pub mod channels;
+pub mod deflater;
 pub mod file_system;
 pub mod paths;
 pub mod pipes;
