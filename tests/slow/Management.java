@@ -44,6 +44,9 @@ public class Management {
         kept = null;
         memory.gc();
         show("freed", memory.getHeapMemoryUsage().getUsed() < 20 << 20, memory.getNonHeapMemoryUsage().getUsed() > 0);
+        var last = ((com.sun.management.GarbageCollectorMXBean) full).getLastGcInfo();
+        show("last", last.getId() == full.getCollectionCount(), last.getMemoryUsageBeforeGc().get("Tenured Gen").getUsed() > 20 << 20,
+                last.getMemoryUsageAfterGc().get("Tenured Gen").getUsed() < 20 << 20);
         for (GarbageCollectorMXBean collector : ManagementFactory.getGarbageCollectorMXBeans()) {
             show(collector.getName(), (Object[]) collector.getMemoryPoolNames());
         }
@@ -104,7 +107,7 @@ public class Management {
         show("depth", THREADS.getThreadInfo(first.getId(), 1).getStackTrace().length, THREADS.getThreadInfo(1 << 30));
     }
 
-    static void usage() {
+    static void usage() throws InterruptedException {
         var threads = (com.sun.management.ThreadMXBean) THREADS;
         long id = Thread.currentThread().getId();
         long bytes = threads.getCurrentThreadAllocatedBytes();
@@ -116,6 +119,10 @@ public class Management {
         while (threads.getThreadCpuTime(id) == time) {}
         var system = (com.sun.management.OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
         show("cpu time", time > 0, threads.getThreadCpuTime(1 << 30), system.getProcessCpuTime() > time / 2);
+        long unmonitored = threads.getThreadInfo(id).getWaitedTime();
+        threads.setThreadContentionMonitoringEnabled(true);
+        Thread.sleep(5);
+        show("waited", unmonitored, threads.getThreadInfo(id).getWaitedTime() >= 4);
         threads.setThreadCpuTimeEnabled(false);
         show("turned off", threads.getCurrentThreadCpuTime());
     }

@@ -19,7 +19,6 @@ public class Missing {
         }
     }
 
-    @SuppressWarnings({"deprecation", "removal"})
     public static void main(String[] args) {
         java.security.Security.setProperty("networkaddress.cache.negative.ttl", "0");
         attempt("socket", () -> new Socket("localhost", 9));
@@ -44,19 +43,5 @@ public class Missing {
         });
         attempt("headless", java.awt.GraphicsEnvironment::isHeadless);
         attempt("geometry", () -> new java.awt.Rectangle(1, 2, 3, 4).contains(new java.awt.Point(2, 3)));
-
-        Thread main = Thread.currentThread();
-        attempt("suspend", () -> {
-            main.suspend();
-            return null;
-        });
-        attempt("stop itself", () -> {
-            main.stop();
-            return null;
-        });
-        attempt("stop another", () -> {
-            new Thread().stop();
-            return null;
-        });
     }
 }

@@ -12,6 +12,7 @@ public class Serialization {
     }
 
     /** Its serial version is computed from its members, the static initializer included. */
+    @SuppressWarnings("serial")
     static class Node extends Plain implements Serializable {
         static final Object INITIALIZED = new Object();
         final long id;

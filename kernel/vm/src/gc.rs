@@ -1,7 +1,8 @@
 //! When to collect, and the VM's roots. `hotplate_heap` does the collecting.
 
 use crate::{
-    class::Unreached, exception::OutOfMemory, object::RootCell, prelude::*, safepoint::Safepoint, stack::ReferenceSlots,
+    class::Unreached, exception::OutOfMemory, object::RootCell, prelude::*, safepoint::Safepoint,
+    stack::ReferenceSlots, statistics::Collected,
 };
 use core::{sync::atomic::AtomicU32, time::Duration};
 use hotplate_heap::{Collection, Oop, Report, Roots};
@@ -124,7 +125,9 @@ pub fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) -> Repo
         unreached.unload(stopped);
     }
     let time = platform().monotonic_time() - start;
-    vm().statistics.lock().note_collection(report.full, time, before, heap.usage());
+    let collected =
+        Collected { start: start - vm().started, end: start + time - vm().started, before, after: heap.usage() };
+    vm().statistics.lock().note_collection(report.full, collected);
     let collections = &vm().collections;
     collections.overhead.lock().record(start, report.used_after, heap.max_capacity());
     collections.count.fetch_add(1, Release);

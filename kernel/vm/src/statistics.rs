@@ -1,6 +1,7 @@
 //! Running totals for the management beans. Whatever can be read off the VM's state when asked is not kept here.
 
-use core::time::Duration;
+use crate::prelude::*;
+use core::{cell::Cell, time::Duration};
 use hotplate_heap::SpaceUsage;
 
 #[derive(Default)]
@@ -24,6 +25,35 @@ pub struct Statistics {
 pub struct Total {
     pub count: u64,
     pub time: Duration,
+    pub last: Collected,
+}
+
+/// The times are uptimes, and the usages those of the heap's pools.
+#[derive(Clone, Copy, Default)]
+pub struct Collected {
+    pub start: Duration,
+    pub end: Duration,
+    pub before: [SpaceUsage; 3],
+    pub after: [SpaceUsage; 3],
+}
+
+/// How often one thread has been held up in some way, and for how long while contention was monitored.
+#[derive(Clone, Default)]
+pub struct Delays {
+    pub count: u64,
+    pub time: Cell<Duration>,
+}
+
+impl Delays {
+    /// Returns the start, if it is to be timed.
+    pub fn begin(&mut self) -> Option<Duration> {
+        self.count += 1;
+        vm().natives.meters.times_contention().then(|| platform().monotonic_time())
+    }
+
+    pub fn end(&self, start: Option<Duration>) {
+        self.time.update(|time| time + start.map_or(Duration::ZERO, |start| platform().monotonic_time() - start));
+    }
 }
 
 /// The heap's pools come first, in the order of `Heap::usage`.
@@ -54,10 +84,10 @@ impl Statistics {
         *peak = SpaceUsage { used: peak.used.max(usage.used), committed: peak.committed.max(usage.committed), ..usage };
     }
 
-    pub fn note_collection(&mut self, full: bool, time: Duration, before: [SpaceUsage; 3], after: [SpaceUsage; 3]) {
+    pub fn note_collection(&mut self, full: bool, last: Collected) {
         let total = if full { &mut self.full_collections } else { &mut self.young_collections };
-        *total = Total { count: total.count + 1, time: total.time + time };
-        for (pool, (before, after)) in Pool::ALL.into_iter().zip(before.into_iter().zip(after)) {
+        *total = Total { count: total.count + 1, time: total.time + (last.end - last.start), last };
+        for (pool, (before, after)) in Pool::ALL.into_iter().zip(last.before.into_iter().zip(last.after)) {
             self.note_usage(pool, before);
             if pool.is_collected(full) {
                 self.usage_after_collection[pool as usize] = after;

@@ -36,6 +36,6 @@ pub fn compile(
 }
 
 /// Each of the code's frames is unpacked when its thread goes on in it.
-pub fn deoptimize(stopped: &Safepoint, code: &[&'static CompiledMethod]) {
-    vm().compiler.state.lock().invalidate(stopped, code, &"the console asked");
+pub fn deoptimize(stopped: &Safepoint, code: &[&'static CompiledMethod], cause: &str) {
+    vm().compiler.state.lock().invalidate(stopped, code, &cause);
 }

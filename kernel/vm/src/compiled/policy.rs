@@ -82,6 +82,7 @@ pub fn hot_method(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
 /// The frame is at a loop's header. Returns zero, or the code that replaces it, whose buffer is in the first of
 /// the thread's stub arguments.
 pub fn hot_loop(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
+    t.obey_orders()?;
     let frame = t.interpreted_caller();
     let (method, flags) = (frame.method(), &vm().config.flags);
     let counters = &method.interpreted;

@@ -51,7 +51,7 @@ pub fn deoptimize(console: &mut Console, world: &mut World, arguments: &[String]
         if doomed.is_empty() {
             return Err(format!("{} has no compiled code in use", arguments[0]));
         }
-        on_demand::deoptimize(stopped, &doomed);
+        on_demand::deoptimize(stopped, &doomed, "the console asked");
         for code in doomed {
             record!(console.report, "invalidated" {
                 method: format!("{}", code.unit()),

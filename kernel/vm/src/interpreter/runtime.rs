@@ -74,8 +74,11 @@ pub fn unlock_at_return(t: &mut Thread, _: u64, _: u64) -> Result<u64> {
 pub fn call_native(t: &mut Thread, arguments: u64, method: u64) -> Result<u64> {
     let method = method_at(method);
     let id = *method.interpreted.native.get().expect("it was bound before its signature handler was chosen");
-    // SAFETY: the method's signature handler has laid out its arguments.
-    let invoke = |t: &mut Thread| unsafe { natives::invoke(t, method, id, arguments as *const u64) };
+    let invoke = |t: &mut Thread| {
+        // SAFETY: the method's signature handler has laid out its arguments.
+        let outcome = unsafe { natives::invoke(t, method, id, arguments as *const u64) };
+        if t.has_orders.get() { t.obey_orders_after(method, outcome) } else { outcome }
+    };
     if !method.is_synchronized() {
         return invoke(t);
     }

@@ -18,9 +18,8 @@ natives! {
         "getThreads" => all_threads,
         "dumpThreads" => dump_threads,
         "stop0" => stop,
-        "suspend0" => suspend,
-        // No thread is ever suspended.
-        "resume0" => |_: &mut Thread| (),
+        "suspend0" => |t: &mut Thread, this: Obj| t.suspend(this),
+        "resume0" => |t: &mut Thread, this: Obj| Signal::of(t, this).map_or((), Signal::resume),
         // The scheduler has no priorities and no names, and only Windows has an interrupt event.
         "setPriority0" => |_: &mut Thread| (),
         "setNativeName" => |_: &mut Thread| (),
@@ -64,22 +63,15 @@ fn interrupt(t: &mut Thread, this: Obj) {
     }
 }
 
-/// Compiled code has no place where an exception from another thread could arrive.
 fn stop(t: &mut Thread, this: Obj, exception: Obj) -> Result<()> {
     if t.java_thread().is_some_and(|current| current.is(t, this)) {
         return Err(t.throw_object(exception));
     }
-    if this.get(t, vm().universe.known().thread_status) == Status::Terminated as i32 {
-        return Ok(());
+    if this.get(t, vm().universe.known().thread_status) == Status::New as i32 {
+        this.set(t, "stillborn", true);
     }
-    Err(t.throw(throws::UNSUPPORTED_OPERATION, "Hotplate cannot stop another thread; interrupt it"))
-}
-
-fn suspend(t: &mut Thread, this: Obj) -> Result<()> {
-    match Signal::of(t, this) {
-        Some(_) => Err(t.throw(throws::UNSUPPORTED_OPERATION, "Hotplate cannot suspend a thread")),
-        None => Ok(()),
-    }
+    t.stop_other(this, exception);
+    Ok(())
 }
 
 /// `time` is milliseconds since 1970 if it is absolute; otherwise nanoseconds from now, or zero for no limit.

@@ -65,7 +65,7 @@ impl Threads {
     /// The `java.lang.Thread` of each live thread.
     pub fn objects(&self, t: &Thread) -> Vec<Obj> {
         // SAFETY: a listed thread is not freed while the list is locked, and the cell is atomic.
-        self.list.lock().live.iter().filter_map(|thread| unsafe { (*thread.as_ptr()).object.get(t) }).collect()
+        self.list.lock().live.iter().filter_map(|thread| unsafe { (*thread.as_ptr()).live_object(t) }).collect()
     }
 
     pub fn wait_for_user_threads(&self, t: &mut Thread) {
@@ -183,7 +183,8 @@ fn thread_main(start: usize, stack: Range<usize>) {
 
 fn run_java_thread(t: &mut Thread) {
     let object = t.java_thread().expect("`spawn` set it");
-    let outcome = t.call_virtual(object, "run", "()V", &[]).map(drop);
+    let is_stillborn = object.get(t, "stillborn");
+    let outcome = if is_stillborn { Ok(()) } else { t.call_virtual(object, "run", "()V", &[]).map(drop) };
     t.finish(outcome);
 }
 
@@ -193,6 +194,11 @@ impl Thread {
         vm().statistics.lock().note_thread_start();
         self.object.set(running, Some(object));
         object.set(running, vm().universe.known().thread_signal, address_of(self.signal).into());
+    }
+
+    /// Its `java.lang.Thread`, unless a `join` may have returned already.
+    pub fn live_object(&self, running: &Self) -> Option<Obj> {
+        self.object.get(running).filter(|&object| Signal::of(running, object).is_some())
     }
 
     pub fn name(&self) -> String {

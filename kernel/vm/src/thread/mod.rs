@@ -3,6 +3,7 @@
 //! A thread is running (in Java or in the VM) or blocked. A safepoint waits for every running thread: one in Java
 //! stops at its next poll, one in the VM when it blocks or returns to Java. A blocked thread touches no object.
 
+mod asynchronous;
 mod call;
 mod lifecycle;
 pub mod monitor;
@@ -58,6 +59,10 @@ pub struct Thread {
     pub defining: Vec<(LoaderRef, &'static [u8])>,
     pub transfers: Transfers,
     pub waits: monitor::Waits,
+    /// See [`asynchronous`].
+    pub has_orders: Cell<bool>,
+    stopping_exception: RootCell,
+    is_halted: bool,
     /// The collector changes the cells above while this thread holds `&mut` to itself.
     _shared: PhantomPinned,
 }
@@ -94,6 +99,9 @@ impl Thread {
             defining: Vec::new(),
             transfers: Transfers::default(),
             waits: monitor::Waits::default(),
+            has_orders: Cell::new(false),
+            stopping_exception: RootCell::default(),
+            is_halted: false,
             _shared: PhantomPinned,
         }
     }
@@ -114,6 +122,7 @@ impl Thread {
     pub fn visit_roots(&self, visit: &mut dyn FnMut(&mut Oop)) {
         self.object.visit(visit);
         self.pending_exception.visit(visit);
+        self.stopping_exception.visit(visit);
         self.handles.visit(visit);
         self.alloc_events.visit(visit);
     }

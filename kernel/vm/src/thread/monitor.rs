@@ -9,6 +9,7 @@ use crate::{
     object::RootCell,
     prelude::*,
     safepoint::Safepoint,
+    statistics::Delays,
     vm::{address_of, at_address},
 };
 use alloc::collections::VecDeque;
@@ -85,7 +86,7 @@ impl Monitor {
         }
         self.users.fetch_add(1, Relaxed);
         t.waits.monitor = address_of(self);
-        t.waits.times_blocked += 1;
+        let wait = t.waits.blocked.begin();
         t.set_status(Status::Blocked);
         t.blocked(|| {
             let mut claim = me;
@@ -99,6 +100,7 @@ impl Monitor {
             }
         });
         t.set_status(Status::Runnable);
+        t.waits.blocked.end(wait);
         t.waits.monitor = 0;
         self.users.fetch_sub(1, Relaxed);
     }
@@ -127,8 +129,8 @@ impl Monitor {
 pub struct Waits {
     /// The address of the monitor that it is entering or waiting on, or zero.
     monitor: u32,
-    pub times_blocked: u64,
-    pub times_waited: u64,
+    pub blocked: Delays,
+    pub waited: Delays,
 }
 
 #[derive(Default)]

@@ -29,6 +29,7 @@ pub struct Signal {
     /// `LockSupport`'s permit.
     permit: AtomicBool,
     pub(super) notified: AtomicBool,
+    pub(super) is_suspended: AtomicBool,
 }
 
 impl Signal {
@@ -38,6 +39,7 @@ impl Signal {
 
     pub(super) fn reset(&self) {
         self.permit.store(false, Relaxed);
+        self.is_suspended.store(false, Relaxed);
     }
 
     /// That of a `java.lang.Thread`, if it is alive.
@@ -50,6 +52,12 @@ impl Signal {
     pub(super) fn wake(&self) {
         self.events.fetch_add(1, SeqCst);
         platform().wake(&self.events, 1);
+    }
+
+    pub(super) fn wait_for_resumption(&self) {
+        while let (seen, true) = (self.events.load(SeqCst), self.is_suspended.load(SeqCst)) {
+            platform().wait(&self.events, seen, None);
+        }
     }
 
     pub fn unpark(&self) {
@@ -92,7 +100,7 @@ impl Thread {
     pub(super) fn wait_until(&mut self, status: Status, timeout: Option<Duration>, is_done: impl Fn(&Signal) -> bool) {
         let signal = self.signal;
         let deadline = timeout.map(|timeout| platform().monotonic_time().saturating_add(timeout));
-        self.waits.times_waited += 1;
+        let wait = self.waits.waited.begin();
         self.set_status(status);
         loop {
             let seen = signal.events.load(SeqCst);
@@ -103,6 +111,7 @@ impl Thread {
             self.blocked(|| platform().wait(&signal.events, seen, left));
         }
         self.set_status(Status::Runnable);
+        self.waits.waited.end(wait);
     }
 
     pub fn park(&mut self, timeout: Option<Duration>) {

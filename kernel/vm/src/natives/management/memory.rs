@@ -35,12 +35,12 @@ natives! {
         "getCollectionCount" => |t: &mut Thread, this: Obj| collections(t, this).count as i64,
         "getCollectionTime" => |t: &mut Thread, this: Obj| collections(t, this).time.as_millis() as i64,
     }
-    // No record of a single collection is kept, so there is none to return or to send to a listener.
     "com/sun/management/internal/GcInfoBuilder" {
         "getNumGcExtAttributes" => |_: &mut Thread| 0,
         "fillGcAttributeInfo" => nothing_to_do,
-        "getLastGcInfo0" => |_: &mut Thread| Value::NULL,
+        "getLastGcInfo0" => last_collection,
     }
+    // The VM declares that it sends no notifications.
     "com/sun/management/internal/GarbageCollectorExtImpl" {
         "setNotificationEnabled" => nothing_to_do,
     }
@@ -199,4 +199,30 @@ fn usage_after_collection(t: &mut Thread, this: Obj) -> Result<Option<Obj>> {
 fn collections(t: &Thread, this: Obj) -> Total {
     let is_full = Manager::of(t, this) == Manager::Full;
     statistic(|all| if is_full { all.full_collections } else { all.young_collections })
+}
+
+/// `before` and `after` have a place for each pool. Collections do not record those outside the heap.
+#[allow(clippy::too_many_arguments, reason = "they are the Java method's")]
+fn last_collection(
+    t: &mut Thread,
+    builder: Obj,
+    collector: Obj,
+    _extras: i32,
+    values: Obj,
+    _types: Obj,
+    before: Obj,
+    after: Obj,
+) -> Result<Option<Obj>> {
+    let Total { count: count @ 1.., last, .. } = collections(t, collector) else { return Ok(None) };
+    for (array, recorded) in [(before, last.before), (after, last.after)] {
+        for (index, pool) in Pool::ALL.into_iter().enumerate() {
+            let usage = new_usage(t, recorded.get(index).copied().unwrap_or_else(|| usage(pool)))?;
+            array.set_element(t, index, Some(usage));
+        }
+    }
+    let [start, end] = [last.start, last.end].map(|time| Value::Long(time.as_millis() as i64));
+    let arguments = [builder.into(), Value::Long(count as i64), start, end, before.into(), after.into(), values.into()];
+    let descriptor = "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;\
+                      [Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
+    t.construct("com/sun/management/GcInfo", descriptor, &arguments).map(Some)
 }

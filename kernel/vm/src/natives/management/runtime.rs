@@ -71,7 +71,7 @@ const INTERFACE_VERSION: &str = "3.0";
 fn declare_support(t: &mut Thread) -> Result<()> {
     let class = t.boot_class("sun/management/VMManagementImpl")?;
     let features = "compTimeMonitoring objectMonitorUsage synchronizerUsage currentThreadCpuTime otherThreadCpuTime \
-                    threadAllocatedMemory";
+                    threadAllocatedMemory threadContentionMonitoring";
     for feature in features.split(' ') {
         class.set_static(t, &format!("{feature}Support"), true);
     }

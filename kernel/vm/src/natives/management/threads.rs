@@ -7,6 +7,7 @@ use crate::{
     prelude::*,
     safepoint::Safepoint,
     stack::JavaFrame,
+    statistics::Delays,
     thread::Status,
 };
 
@@ -28,8 +29,6 @@ natives! {
 }
 
 const OWNABLE: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
-/// The times spent blocked and waiting are not measured.
-const UNKNOWN_TIME: i64 = -1;
 
 fn count_daemons(t: &mut Thread) -> i32 {
     vm().threads.objects(t).into_iter().filter(|thread| thread.get(t, "daemon")).count() as i32
@@ -65,8 +64,8 @@ pub(super) struct Snapshot {
     pub thread: Obj,
     pub status: i32,
     pub awaited: Awaited,
-    times_blocked: u64,
-    times_waited: u64,
+    blocked: Delays,
+    waited: Delays,
     pub frames: Vec<JavaFrame>,
     /// Each with the depth of the frame that locked it.
     pub monitors: Vec<(Obj, usize)>,
@@ -97,8 +96,8 @@ pub(super) fn take_snapshots(t: &mut Thread, ids: Option<Obj>, detail: Detail) -
                 thread,
                 status: status(t, thread),
                 awaited,
-                times_blocked: other.waits.times_blocked,
-                times_waited: other.waits.times_waited,
+                blocked: other.waits.blocked.clone(),
+                waited: other.waits.waited.clone(),
                 frames: exception::capture(
                     other.java_frames().take(max_depth).inspect(|frame| t.hold_class(frame.method.holder)),
                 ),
@@ -116,7 +115,11 @@ pub(super) fn take_snapshots(t: &mut Thread, ids: Option<Obj>, detail: Detail) -
 }
 
 fn java_threads<'a>(t: &Thread, stopped: &'a Safepoint) -> Vec<(&'a Thread, Obj)> {
-    stopped.threads().filter_map(|thread| Some((thread, thread.object.get(t)?))).collect()
+    stopped.threads().filter_map(|thread| Some((thread, thread.live_object(t)?))).collect()
+}
+
+fn milliseconds(delays: &Delays) -> Value {
+    Value::Long(if vm().natives.meters.times_contention() { delays.time.get().as_millis() as i64 } else { -1 })
 }
 
 fn new_thread_info(t: &mut Thread, snapshot: Snapshot) -> Result<Obj> {
@@ -127,10 +130,10 @@ fn new_thread_info(t: &mut Thread, snapshot: Snapshot) -> Result<Obj> {
         snapshot.status.into(),
         snapshot.awaited.lock.into(),
         snapshot.awaited.owner.into(),
-        Value::Long(snapshot.times_blocked as i64),
-        UNKNOWN_TIME.into(),
-        Value::Long(snapshot.times_waited as i64),
-        UNKNOWN_TIME.into(),
+        Value::Long(snapshot.blocked.count as i64),
+        milliseconds(&snapshot.blocked),
+        Value::Long(snapshot.waited.count as i64),
+        milliseconds(&snapshot.waited),
         stack_trace_elements(t, &snapshot.frames)?.into(),
         t.new_object_array(object, snapshot.monitors, |_, (monitor, _)| Ok(monitor))?.into(),
         t.new_primitive_array(&depths)?.into(),

@@ -1,4 +1,4 @@
-//! What each thread has used: CPU time, and bytes of the heap.
+//! What each thread has used: CPU time, bytes of the heap, and time spent waiting.
 
 use super::statistic;
 use crate::prelude::*;
@@ -9,8 +9,14 @@ natives! {
     "sun/management/VMManagementImpl" {
         "isThreadCpuTimeEnabled" => |_: &mut Thread| !vm().natives.meters.hides_cpu_time.load(Relaxed),
         "isThreadAllocatedMemoryEnabled" => |_: &mut Thread| !vm().natives.meters.hides_allocation.load(Relaxed),
+        "isThreadContentionMonitoringEnabled" => |_: &mut Thread| vm().natives.meters.times_contention(),
     }
     "sun/management/ThreadImpl" {
+        "setThreadContentionMonitoringEnabled0" => |_: &mut Thread, on| {
+            vm().natives.meters.times_contention.store(on, Relaxed)
+        },
+        // The library only ever resets those of all threads.
+        "resetContentionTimes0" => reset_contention_times,
         "setThreadCpuTimeEnabled0" => |_: &mut Thread, on: bool| vm().natives.meters.hides_cpu_time.store(!on, Relaxed),
         "setThreadAllocatedMemoryEnabled0" => |_: &mut Thread, on: bool| {
             vm().natives.meters.hides_allocation.store(!on, Relaxed)
@@ -28,11 +34,25 @@ natives! {
 const CURRENT_THREAD: i64 = 0;
 const NO_SUCH_THREAD: i64 = -1;
 
-/// Both are always counted. Turning one off makes the library answer -1.
 #[derive(Default)]
 pub struct Meters {
+    /// These two are always counted. Turning one off makes the library answer -1.
     hides_cpu_time: AtomicBool,
     hides_allocation: AtomicBool,
+    times_contention: AtomicBool,
+}
+
+impl Meters {
+    pub fn times_contention(&self) -> bool {
+        self.times_contention.load(Relaxed)
+    }
+}
+
+fn reset_contention_times(t: &mut Thread) {
+    t.at_safepoint("reset usage", |_, stopped| {
+        let all = stopped.threads().flat_map(|thread| [&thread.waits.blocked, &thread.waits.waited]);
+        all.for_each(|delays| _ = delays.time.take());
+    });
 }
 
 fn cpu_time(thread: &Thread) -> usize {
