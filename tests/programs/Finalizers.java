@@ -8,6 +8,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import sun.misc.Unsafe;
 
 /** An object is finalized once if `Object.<init>` has completed for it or it is a clone, and otherwise never. */
+@SuppressWarnings("deprecation")
 public class Finalizers {
     static final int ROUNDS = 300;
     static final Map<String, Integer> finalized = new ConcurrentSkipListMap<>();

@@ -173,7 +173,7 @@ fn add_run(tokens: &mut Vec<Token>, run: &[u8]) {
         match count {
             ..3 => tokens.extend(core::iter::repeat_n(length, count)),
             _ if !is_zero => tokens.push(Token::new(16, count - 3, 2)),
-            ..11 => tokens.push(Token::new(17, count - 3, 3)),
+            3..11 => tokens.push(Token::new(17, count - 3, 3)),
             _ => tokens.push(Token::new(18, count - 11, 7)),
         }
     }
