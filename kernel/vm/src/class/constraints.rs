@@ -9,7 +9,9 @@ type Linked = core::result::Result<(), LinkError>;
 
 /// For each name, sets of loaders that must agree on it.
 #[derive(Default)]
-pub struct Constraints(Mutex<Map<Box<[u8]>, Vec<Vec<LoaderRef>>>>);
+pub struct Constraints(Mutex<Map<Box<[u8]>, Vec<Agreeing>>>);
+
+type Agreeing = Vec<LoaderRef>;
 
 fn violation(name: &[u8]) -> LinkError {
     let message =

@@ -20,8 +20,10 @@ pub struct Linkage {
     /// By intrinsic, then by descriptor.
     intrinsics: Mutex<[Map<&'static [u8], MethodRef>; 5]>,
     /// By method and bytecode: each `invokedynamic` is linked once, or fails for good with the same error.
-    call_sites: Mutex<Map<(u32, Bci), core::result::Result<CallTarget, &'static crate::object::RootCell>>>,
+    call_sites: Mutex<Map<(u32, Bci), LinkOutcome>>,
 }
+
+type LinkOutcome = core::result::Result<CallTarget, &'static crate::object::RootCell>;
 
 /// The method of a resolved `MemberName`.
 pub fn member_method(t: &Thread, member: Obj) -> Option<MethodRef> {

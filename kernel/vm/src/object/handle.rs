@@ -87,6 +87,7 @@ fn new_chunk() -> Box<[RootCell; CHUNK]> {
 /// A thread's stack of cells.
 #[derive(Default)]
 pub struct HandleArea {
+    #[expect(clippy::vec_box, reason = "handles hold the addresses of the cells")]
     chunks: RefCell<Vec<Box<[RootCell; CHUNK]>>>,
     used: Cell<usize>,
 }

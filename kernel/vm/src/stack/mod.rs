@@ -115,8 +115,8 @@ impl Frame {
 
     /// The anchor that the thread has once this frame is gone.
     pub fn caller_anchor(self) -> Anchor {
-        // SAFETY: the call stub saved the anchor there.
         Anchor(if self.pc() == vm().stubs.call_stub_return {
+            // SAFETY: the call stub saved the anchor there.
             unsafe { *self.slot(Anchor::SAVED_AT) as usize }
         } else {
             self.fp()
