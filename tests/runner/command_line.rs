@@ -15,7 +15,7 @@ use crate::{
 const CASES: &[(&str, i32, &str)] = &[
     ("hello", 0, "@T/../examples/Hello.java"),
     ("jar", 7, "-jar exit.jar exit 7"),
-    ("module", 0, "-Xms64m -m jdk.jartool --version"),
+    ("module", 0, "-Xms64m -m jdk.jartool/sun.tools.jar.Main --version"),
     ("missing_module", 1, "-m absent"),
     ("status_wraps", 255, "-cp @C Exit exit -1"),
     ("halt", 42, "-cp @C Exit halt 42"),

@@ -1,23 +1,28 @@
 // options: -Xmx32m -XX:+UseGCOverheadLimit
 // unlike java: whose serial collector has no such limit
 
-/** A program that does little but wait for collections is told so before the heap is full, and can go on. */
+/** A program that does little but wait for futile collections is told so, and can go on. */
 public class OverheadLimit {
     record Link(Link next) {}
 
     static Link chain;
-    static Object garbage;
+    static Object wanted;
 
     public static void main(String[] args) {
-        try {
-            while (true) {
-                chain = new Link(chain);
-                garbage = new byte[16];
-            }
-        } catch (OutOfMemoryError e) {
-            chain = null;
-            System.out.println(e.getMessage());
+        for (long links = (long) (Runtime.getRuntime().maxMemory() * 0.88) / 16; links > 0; links--) {
+            chain = new Link(chain);
         }
+        String message;
+        do {
+            try {
+                wanted = new byte[8 << 20];
+                message = "there was room";
+            } catch (OutOfMemoryError e) {
+                message = e.getMessage();
+            }
+        } while (message.equals("Java heap space"));
+        chain = null;
+        System.out.println(message);
         System.out.println(new byte[8 << 20].length);
     }
 }
