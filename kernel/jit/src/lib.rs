@@ -47,6 +47,7 @@ const PASSES: &[(&str, Pass, When)] = &[
     ("selects", selects::run, When::Always),
     ("number values", number_values::run, When::WithLoops),
     ("division", division::run, When::Always),
+    ("dead stores", dead_stores::run, When::Always),
     ("dead code", dead_code::run, When::Always),
     ("unroll", unroll::run, When::WithLoops),
     ("dead code", dead_code::run, When::AfterChange),

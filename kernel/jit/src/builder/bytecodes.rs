@@ -151,20 +151,26 @@ impl Parser<'_, '_> {
                 (Test::new(Cond::FloatNotLe, right, left), Cond::FloatEq, Test::new(Cond::FloatLt, right, left))
             }
         };
-        let [minus_one, zero, one] = [-1, 0, 1].map(|result| self.graph.int(result));
+
         if next < self.analysis.flow[self.source].end
             && let branch = self.code.decode(next)
             && let classfile::Op::If(_, condition, target) = branch.op
         {
             let equal = Test::new(equal, left, right);
             let test = [equal, equal.negated(), less, less.negated(), greater, greater.negated()][condition as usize];
+            let zero = self.graph.int(0);
             self.push(zero);
             self.begin_instruction(next);
             self.pop();
             self.branch(test, condition, target, branch.next())?;
         }
+        Ok(self.three_way(less, greater))
+    }
+
+    pub(super) fn three_way(&mut self, less: Test, greater: Test) -> Value {
+        let [minus_one, zero, one] = [-1, 0, 1].map(|result| self.graph.int(result));
         let not_less = self.select(greater, one, zero);
-        Ok(self.select(less, minus_one, not_less))
+        self.select(less, minus_one, not_less)
     }
 
     /// Stores to memory, after the narrowing that a store of the right width does not do itself.

@@ -166,7 +166,7 @@ impl Graph<'_> {
         self.vm.class(self.vm.class_of(object)).element.is_some()
     }
 
-    /// Puts a constant on the right, and looks through a select between two constants to its own test.
+    /// Puts a constant on the right, and looks through selects between constants to their own test.
     pub fn canonical(&self, mut test: Test) -> Test {
         if self.is_constant(test.left) && !self.is_constant(test.right) {
             test = test.swapped().unwrap_or(test);
@@ -180,7 +180,19 @@ impl Graph<'_> {
             let inner = Test::new(cond, select.inputs[0], select.inputs[1]);
             return self.canonical(if first { inner } else { inner.negated() });
         }
-        test
+        self.through_comparison(test).unwrap_or(test)
+    }
+
+    /// A test of `a < b ? -1 : a > b ? 1 : 0` against a constant, as one of `a` and `b`.
+    fn through_comparison(&self, test: Test) -> Option<Test> {
+        use Cond::*;
+        let outer = Some(&self[test.left]).filter(|outer| outer.op == Op::Select(Lt))?;
+        let inner = Some(&self[outer.inputs[3]])
+            .filter(|inner| inner.op == Op::Select(Gt) && inner.inputs[..2] == outer.inputs[..2])?;
+        let outcome = |result: Value| test.cond.evaluate(self.bits(result)?, self.bits(test.right)?).map(usize::from);
+        let outcomes = outcome(outer.inputs[2])? << 2 | outcome(inner.inputs[3])? << 1 | outcome(inner.inputs[2])?;
+        let cond = *[Gt, Eq, Ge, Lt, Ne, Le].get(outcomes.checked_sub(1)?)?;
+        Some(Test::new(cond, outer.inputs[0], outer.inputs[1]))
     }
 
     /// The outcome of a canonical test, if its operands settle it wherever it stands.

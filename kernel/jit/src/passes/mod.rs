@@ -2,6 +2,7 @@
 
 mod counters;
 pub mod dead_code;
+pub mod dead_stores;
 pub mod division;
 mod escapes;
 pub mod hoist;

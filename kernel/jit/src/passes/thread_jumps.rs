@@ -7,19 +7,23 @@ use alloc::vec::Vec;
 
 pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
     let is_candidate = |&block: &BlockId| cfg.loop_headed_by(block).is_none() && tested_phi(graph, block).is_some();
-    let candidates: Vec<_> = cfg.order.iter().copied().filter(is_candidate).collect();
+    let mut candidates: Vec<_> = cfg.order.iter().rev().copied().filter(is_candidate).collect();
     if candidates.is_empty() {
         return Changed::Nodes;
     }
     let uses = count_uses(graph, cfg);
     let mut changed = Changed::Nodes;
-    for block in candidates {
+    while let Some(block) = candidates.pop() {
         let Some(phi) = tested_phi(graph, block).filter(|&phi| uses[phi] == 1) else { continue };
         let test = graph[block].nodes[0];
         if matches!(graph[test].op, Op::Guard(_)) {
             copy_guard(graph, block, phi, test);
             changed = changed.max(Changed::Values);
         } else {
+            // Where an input is itself such a phi, the test goes further up.
+            let chooses = |pred: &&BlockId| graph[**pred].nodes.len() == 1 && graph[**pred].phis.len() == 1;
+            let is_merge = |pred: &&BlockId| cfg.loop_headed_by(**pred).is_none();
+            candidates.extend(graph[block].preds.iter().filter(chooses).filter(is_merge));
             copy_branch(graph, block, phi, test);
             changed = Changed::Edges;
         }
@@ -32,7 +36,11 @@ fn tested_phi(graph: &Graph, block: BlockId) -> Option<Value> {
     let [phi] = graph[block].phis[..] else { return None };
     let first = &graph[graph[block].nodes[0]];
     let test = first.test().filter(|_| !matches!(first.op, Op::Select(_)))?;
-    let has_constant = graph[phi].inputs.iter().any(|&input| graph.is_constant(input));
+    let is_known = |&input: &Value| graph.is_constant(input);
+    let is_chosen = |&input: &Value| {
+        matches!(graph[input].op, Op::Phi | Op::Select(_)) && graph[input].inputs.iter().rev().take(2).all(is_known)
+    };
+    let has_constant = graph[phi].inputs.iter().any(|input| is_known(input) || is_chosen(input));
     (test.left == phi && graph.is_constant(test.right) && has_constant).then_some(phi)
 }
 

@@ -29,13 +29,15 @@ macro_rules! snapshots {
 snapshots! {
     folding: Even [] ["folds", "keepsFloats"];
     load_elimination: Even [] ["forwardsLoads", "keepsLoads"];
+    dead_stores: Even [] ["overwrites", "mayBeSeen"];
     type_checks: Even [] ["dropsChecks", "keepsChecks"];
     hoisting: Even [] ["hoists", "staysInLoop"], Even [TrapReason::LoopPredicate] ["hoists"];
     range_checks: Even [] ["counted", "predicated", "scaled", "notCounted"], Even [TrapReason::LoopRange] ["predicated"];
-    unrolling: Absent [] ["unrolled", "retreats", "storesThenLeaves"], Even [] ["unrolled", "flattened", "onlyShort"];
+    unrolling: Absent [] ["unrolled"], FallThrough [TrapReason::Unreached] ["retreats", "storesThenLeaves"],
+        Even [] ["unrolled", "flattened", "onlyShort"];
     division: Even [] ["byConstant", "byVariable"], Even [TrapReason::DivideByZero] ["byVariable"];
     selects: Even [] ["selects", "selectsField", "keepsBranch"];
-    jump_threading: Even [] ["threads", "keepsPhi"];
+    jump_threading: Even [] ["threads", "threadsTwice", "compares", "keepsPhi"];
     card_marks: Even [] ["fresh", "stale", "swaps"];
     pruning: FallThrough [] ["branches"], FallThrough [TrapReason::Unreached] ["branches"];
     class_hierarchy: Even [] ["eyes", "legs", "wings", "age", "callsLocked"];

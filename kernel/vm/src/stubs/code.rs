@@ -46,12 +46,8 @@ impl Code {
     pub fn new(size: usize, poll: SafepointPoll) -> Self {
         let range = CODE.start..CODE.start + size.next_multiple_of(PAGE).min(CODE.len());
         // SAFETY: there is one VM, and the region is its own.
-        Self {
-            cache: unsafe { CodeCache::new(Memory, range) },
-            runtime_calls: runtime_calls::table(),
-            routines: routines::table().into(),
-            poll,
-        }
+        let cache = unsafe { CodeCache::new(Memory, range) };
+        Self { cache, runtime_calls: runtime_calls::table(), routines: routines::table().into(), poll }
     }
 
     /// What all this code polls with. The first of it is generated before there is a VM to ask.

@@ -41,6 +41,11 @@ impl Parser<'_, '_> {
                 let (first, second) = (arguments[0].value, arguments[1].value);
                 self.select(Test::new(cond, first, second), first, second)
             }
+            Intrinsic::Compare => {
+                let [less, greater] =
+                    [Cond::Lt, Cond::Gt].map(|cond| Test::new(cond, arguments[0].value, arguments[1].value));
+                self.three_way(less, greater)
+            }
             Intrinsic::IntegerAbs => self.integer_abs(arguments[0].value),
             Intrinsic::CurrentThread => {
                 let facts = Facts { non_null: true, ..Facts::instance_of(self.vm, info.holder) };

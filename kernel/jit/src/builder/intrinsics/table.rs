@@ -12,6 +12,7 @@ pub enum Intrinsic {
     /// The first argument if it stands in this relation to the second, and else the second.
     Choose(Cond),
     IntegerAbs,
+    Compare,
     CurrentThread,
     Fence {
         full: bool,
@@ -107,6 +108,7 @@ const BIG_INTEGER: &[Row] = &[
 ];
 
 const INTEGERS: &[Row] = &[
+    ("compare", "", I::Compare),
     ("bitCount", "", I::Unary(Unary::PopCount)),
     ("numberOfLeadingZeros", "", I::Unary(Unary::LeadingZeros)),
     ("numberOfTrailingZeros", "", I::Unary(Unary::TrailingZeros)),

@@ -14,6 +14,9 @@ class Cases {
     int forwardsLoads(Cases that) { count = 5; that.other = 6; return count + that.other; }
     int keepsLoads(Cases that) { count = 5; that.count = 6; return count + other + flag + other; }
 
+    void overwrites() { count++; other++; count++; }
+    void mayBeSeen(Cases that) { count = 1; that.other = 2; count = 3; other = that.count; count = 4; }
+
     static int dropsChecks(Object o) { return o instanceof Cases ? ((Cases) o).count : 0; }
     static int keepsChecks(Object o, Object p) { return o instanceof Cases ? ((Cases) p).count : 0; }
 
@@ -31,8 +34,11 @@ class Cases {
     static void scaled(int[] a, int[] b, int n) { for (int i = 0, j = 5; i < n; i += 2) a[3 * i + 1] = b[j--]; }
 
     static int unrolled(int n) { int s = 0; for (int i = 0; i < n; i++) s ^= s + i; return s; }
-    static int retreats(int[] a) { for (int i = 0; i < a.length; i++) if (a[i] < 0) return i; return -1; }
-    static void storesThenLeaves(int[] a, int n) { for (int i = 0; i < n; i++) if (a[0]++ == i) break; }
+    static int retreats(int[] a) {
+        for (int i = 0; i < a.length; i++) { if (a[i] >= 0) continue; return i; }
+        return -1;
+    }
+    static void storesThenLeaves(int[] a, int n) { for (int i = 0; i < n; i++) { if (a[0]++ != i) continue; break; } }
     static int flattened(int x) { for (int i = 0; i < 3; i++) x *= x + i; return x; }
     static int onlyShort(int x, int n) { for (int i = 0; i < (n & 63); i++) x *= x + i; return x; }
 
@@ -49,6 +55,9 @@ class Cases {
     static boolean isDigit(int c) { return c >= '0' && c <= '9'; }
     static void threads(int c) { if (isDigit(c)) opaque(); }
     static boolean keepsPhi(int c) { boolean digit = isDigit(c); if (digit) opaque(); return digit; }
+
+    static int compares(long a, long b) { int c = Long.compare(a, b); return c == 0 ? 5 : c < 0 ? 6 : 7; }
+    static void threadsTwice(int c, boolean b) { if (b ? isDigit(c) : isDigit(-c)) opaque(); }
 
     static Cases fresh(Object o) { Cases c = new Cases(); c.link = o; return c; }
     static Cases stale(Object o) { Cases c = new Cases(); opaque(); c.link = o; return c; }

@@ -25,6 +25,7 @@ struct Wide {
 
 impl Wide {
     /// From a finite double that is not zero.
+    #[inline(always)]
     fn of(bits: u64) -> Self {
         let field = ((bits & !SIGN) >> FRACTION_BITS) as i32;
         let mantissa = bits & ((1 << FRACTION_BITS) - 1) | u64::from(field != 0) << FRACTION_BITS;
@@ -33,25 +34,33 @@ impl Wide {
     }
 
     /// From `magnitude * 2^scale`, which is not zero.
+    #[inline(always)]
     fn new(is_negative: bool, magnitude: u128, scale: i32) -> Self {
         let shift = magnitude.leading_zeros();
         Self { is_negative, mantissa: (magnitude << shift >> 64) as u64, exponent: scale + 127 - shift as i32 }
     }
 
     /// By a factor in Q62.
+    #[inline(always)]
     fn times(self, factor: i64) -> Self {
         Self::new(self.is_negative, u128::from(self.mantissa) * factor as u128, self.exponent - 63 - 62)
     }
 
     /// To the nearest double, or the even one of two.
+    #[inline(always)]
     fn round(self) -> u64 {
         let field = (self.exponent + 1023).min(0x7ff);
-        let (field, dropped) = if field > 0 { (field, 11) } else { (1, (12 - field).min(65)) };
-        let scaled = u128::from(self.mantissa) << 64 >> dropped;
+        let widened = u128::from(self.mantissa) << 64;
+        let (field, scaled) = if field > 0 { (field, widened >> 11) } else { subnormal(widened, field) };
         let (kept, rest) = ((scaled >> 64) as u64, scaled as u64);
         let magnitude = ((field as u64 - 1) << FRACTION_BITS) + kept + u64::from(rest | kept & 1 > SIGN);
         magnitude.min(INFINITY) | u64::from(self.is_negative) << 63
     }
+}
+
+#[cold]
+fn subnormal(mantissa: u128, field: i32) -> (i32, u128) {
+    (1, mantissa >> (12 - field).min(65))
 }
 
 /// The upper half of a product.
@@ -72,7 +81,12 @@ const fn product(a: u128, b: u128) -> u128 {
 /// With `x` in Q64, and the result in Q62. The coefficients are given by their reciprocals, the constant one first.
 #[inline(always)]
 fn series<const N: usize>(x: i64, reciprocals: [i64; N]) -> i64 {
-    reciprocals.iter().rev().fold(0, |sum, reciprocal| (1 << 62) / reciprocal + high(x, sum))
+    // The even and the odd terms make two chains that run side by side.
+    let (square, mut sums) = (high(x, x), [0; 2]);
+    for order in (0..N).rev() {
+        sums[order % 2] = (1 << 62) / reciprocals[order] + high(square, sums[order % 2]);
+    }
+    sums[0] + high(x, sums[1])
 }
 
 /// Fills a table at compile time.

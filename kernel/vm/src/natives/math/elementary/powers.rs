@@ -16,7 +16,7 @@ const fn ln_of_ratio(above: i128, below: i128) -> i128 {
 
 const LN_2: i128 = ln_of_ratio(2, 1);
 /// In Q62.
-const LOG10_E: i64 = ((1 << 126) / ((3 * LN_2 + ln_of_ratio(5, 4)) >> 54) >> 2) as i64;
+const LOG10_E: i64 = ((1 << 124) / ((3 * LN_2 + ln_of_ratio(5, 4)) >> 54)) as i64;
 
 /// For 128 intervals from 0.75 to 1 and 128 from there to 1.5: about the reciprocal of the middle, in Q10. It is
 /// exactly 1 on either side of 1, where the logarithm is small.
