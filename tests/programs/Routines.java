@@ -3,6 +3,8 @@ import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.util.Random;
 import java.util.function.DoubleBinaryOperator;
+import java.util.zip.Adler32;
+import java.util.zip.CRC32;
 
 /** The library methods that the VM does itself: elementary functions, long strings and large products. */
 public class Routines {
@@ -36,7 +38,24 @@ public class Routines {
         return hash * 31 + new String(chars).hashCode() + text.getBytes(StandardCharsets.UTF_8).length;
     }
 
-    public static void main(String[] args) {
+    /** A clone, an array of a class that is not constant, checksums of single bytes, and the clock. */
+    static class Natives implements Cloneable {
+        final CRC32 crc = new CRC32();
+        final Adler32 adler = new Adler32();
+        Object[] items = new String[1];
+        long time = System.nanoTime();
+
+        Natives next(int value) throws CloneNotSupportedException {
+            Natives copy = (Natives) clone();
+            crc.update(value);
+            adler.update(value);
+            copy.items = java.util.Arrays.copyOf(value == 390 ? new Natives[0] : items, value % 5);
+            copy.time = System.nanoTime();
+            return copy != this && copy.crc == crc && copy.time >= time ? copy : null;
+        }
+    }
+
+    public static void main(String[] args) throws CloneNotSupportedException {
         function("sin", (x, y) -> Math.sin(x), (x, y) -> StrictMath.sin(x));
         function("cos", (x, y) -> Math.cos(x), (x, y) -> StrictMath.cos(x));
         function("tan", (x, y) -> Math.tan(x), (x, y) -> StrictMath.tan(x));
@@ -45,6 +64,10 @@ public class Routines {
         function("log10", (x, y) -> Math.log10(x), (x, y) -> StrictMath.log10(x));
         function("pow", (x, y) -> Math.pow(x, y), (x, y) -> StrictMath.pow(x, y));
         System.out.println(Math.pow(10, 22) + " " + Math.pow(-3, 33) + " " + Math.log10(1e15) + " " + Math.sin(Math.PI));
+
+        Natives natives = new Natives();
+        for (int i = 0; i < 400; i++) natives = natives.next(i);
+        System.out.println(natives.crc.getValue() + " " + natives.adler.getValue() + " " + natives.items.getClass());
 
         Random random = new Random(2);
         int hash = 0;

@@ -254,6 +254,9 @@ pub enum Routine {
     Square,
     MontgomeryMultiply,
     MontgomerySquare,
+    Crc32,
+    Adler32,
+    NanoTime,
 }
 
 impl Routine {

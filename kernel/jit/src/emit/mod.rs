@@ -228,9 +228,7 @@ impl<'a> Emitter<'a> {
                 }
                 Deferred::SlowPath { entry, resume } => {
                     self.asm.bind(entry);
-                    if let Op::Lock | Op::Unlock = self.graph[run.node].op {
-                        self.count_recursion(run, resume);
-                    }
+
                     self.slow_path(run);
                     self.asm.jump(resume);
                 }

@@ -10,9 +10,6 @@ use hotplate_heap::{ARRAY_BASE, HEADER_SIZE, LENGTH_OFFSET, MARK_OFFSET};
 /// Longer arrays take the slow path, and so do negative lengths.
 const MAX_INLINE_ARRAY_BYTES: u32 = 32 * 1024;
 const MAX_UNROLLED_BYTES: u32 = 160;
-/// In a thin lock's mark word.
-const ONE_MORE: i32 = 1 << 2;
-const MOST_RECURSIONS: i32 = 0xff * ONE_MORE;
 
 /// A bit for each 32-bit word.
 fn words_below(offset: u32) -> u32 {
@@ -111,21 +108,6 @@ impl<'a> Emitter<'a> {
         self.asm.lock_cmpxchg(D, mem(run.input(0), MARK_OFFSET as i32), rdx);
         self.asm.jump_if(Cond::Ne, slow);
         self.asm.bind(done);
-    }
-
-    /// Counts a thin lock that this thread holds already, with the mark in `eax`. Falls through for any other.
-    pub(super) fn count_recursion(&mut self, run: &Instruction, done: Label) {
-        let (other, step) = (self.asm.label(), if self.graph[run.node].op == Op::Lock { ONE_MORE } else { -ONE_MORE });
-        self.asm.mov(D, rdx, rax);
-        self.asm.xor(D, rdx, mem(r15, self.layout.thread_lock_word));
-        self.asm.cmp(D, rdx, MOST_RECURSIONS);
-        self.asm.jump_if(Cond::Ae, other);
-        self.asm.test(D, rdx, ONE_MORE - 1);
-        self.asm.jump_if(Cond::Ne, other);
-        self.asm.lea(D, rdx, mem(rax, step));
-        self.asm.lock_cmpxchg(D, mem(run.input(0), MARK_OFFSET as i32), rdx);
-        self.asm.jump_if(Cond::E, done);
-        self.asm.bind(other);
     }
 
     pub(super) fn object_slow_path(&mut self, run: &Instruction, op: Op) {

@@ -13,7 +13,7 @@ use super::frame::Slot;
 use super::parser::Parser;
 use crate::ir::facts::Facts;
 use crate::ir::{Access, Alias, Binary, Cond, Node, Op, Probability, Test, Ty, Unary, Value};
-use crate::{MethodId, MethodInfo, TrapReason};
+use crate::{MethodId, MethodInfo, Routine, TrapReason};
 use hotplate_classfile::JavaType;
 use hotplate_heap::MARK_OFFSET;
 use table::Intrinsic;
@@ -78,6 +78,14 @@ impl Parser<'_, '_> {
             Intrinsic::ConstructObject => return self.construct_object(arguments[0]).map(|()| Some(Slot::DEAD)),
             Intrinsic::Box(cache, low) => return self.box_value(info.holder, cache, low, arguments[0].value),
             Intrinsic::Elementary(routine) => self.elementary_function(routine, arguments),
+            Intrinsic::OnIntegers(routine) => {
+                let inputs = arguments.iter().map(|argument| argument.value).collect();
+                // No access moves across a look at the clock.
+                let op = Op::Routine { routine, writes: routine == Routine::NanoTime };
+                self.append(Node { inputs, ..Node::new(op, call.result.into(), &[]) })
+            }
+            // The char is mostly near, and an emulator takes long over a call.
+            Intrinsic::OnArrays(Routine::IndexOfChar) if self.task.features.is_emulated => return Ok(None),
             Intrinsic::OnArrays(routine) => return self.array_routine(routine, call, method).map(Some),
             Intrinsic::StringsEqual if may_guard => return self.strings_equal(arguments).map(Some),
             Intrinsic::CompareStrings if may_guard => return self.compare_strings(arguments).map(Some),

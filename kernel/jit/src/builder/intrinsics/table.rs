@@ -31,6 +31,8 @@ pub enum Intrinsic {
     CompareStrings,
     Elementary(Routine),
     OnArrays(Routine),
+    /// For a native that takes and gives only integers.
+    OnIntegers(Routine),
     ConstructObject,
     /// With the class that caches small values, and the least of those.
     Box(&'static str, i8),
@@ -132,7 +134,11 @@ fn rows(class: &[u8]) -> &'static [Row] {
             ("hashCode", "", I::IdentityHash),
             ("clone", "", I::Clone),
         ],
-        b"java/lang/System" => &[("arraycopy", "", I::ArrayCopy), ("identityHashCode", "", I::IdentityHash)],
+        b"java/lang/System" => &[
+            ("arraycopy", "", I::ArrayCopy),
+            ("identityHashCode", "", I::IdentityHash),
+            ("nanoTime", "", I::OnIntegers(Routine::NanoTime)),
+        ],
         // `pause` takes QEMU's global lock, so a spinning thread only reads memory again.
         b"java/lang/Thread" => &[("currentThread", "", I::CurrentThread), ("onSpinWait", "", I::Fence { full: false })],
         b"java/lang/Class" => &[
@@ -150,6 +156,8 @@ fn rows(class: &[u8]) -> &'static [Row] {
         ],
         b"java/lang/StringLatin1" => LATIN_1,
         b"java/lang/StringCoding" => &[("hasNegatives", "", I::OnArrays(Routine::HasNegatives))],
+        b"java/util/zip/CRC32" => &[("update", "(II)I", I::OnIntegers(Routine::Crc32))],
+        b"java/util/zip/Adler32" => &[("update", "(II)I", I::OnIntegers(Routine::Adler32))],
         b"java/math/BigInteger" => BIG_INTEGER,
         b"java/lang/ref/Reference" => &[("get", "", I::Referent), ("refersTo0", "", I::RefersTo)],
         b"java/lang/reflect/Array" => &[("newArray", "", I::Class(NewArray))],
