@@ -17,9 +17,12 @@ use crate::ir::cfg::Cfg;
 use crate::ir::range::IntRange;
 use crate::ir::{Binary, BlockId, Cond, Graph, Node, Op, Probability, Ty, Value};
 use alloc::vec::Vec;
+use hotplate_asm::PollForm;
 
-/// The most iterations between two polls.
-const STRIP: i64 = 1024;
+/// About how many nodes run between two polls, and the bounds on that in iterations.
+const STRIP_SIZE: usize = 4096;
+const MIN_STRIP: usize = 64;
+const MAX_STRIP: usize = 1024;
 /// A loop gets as many copies as fit in this many nodes, up to the most, and at least one if it is not too large.
 const UNROLLED_SIZE: usize = 64;
 const MAX_COPIES: usize = 4;
@@ -32,13 +35,17 @@ const MAX_FLATTENED_COPIES: i64 = 8;
 const MAX_NODES: usize = 12_000;
 
 pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
+    // Such polls cost nothing, and a thread gets to the next one by single steps.
+    if let PollForm::Mark = graph.vm.layout().poll {
+        return Changed::Nodes;
+    }
     let frequencies = cfg.frequencies(graph);
     let mut changed = Changed::Nodes;
     for body in innermost(graph, cfg) {
         let Induction { header, preheader, .. } = body.induction;
         let iterations = frequencies[header] / frequencies[preheader];
         let copies = (UNROLLED_SIZE / body.size).clamp(1, MAX_COPIES).min((iterations / MIN_ITERATIONS) as usize);
-        let is_short = most_iterations(graph, body.counter).is_some_and(|most| most <= STRIP);
+        let is_short = most_iterations(graph, body.counter).is_some_and(|most| most <= strip_length(body));
         let is_hot = frequencies[header] >= frequencies[BlockId::ENTRY]
             && body.size <= MAX_SIZE
             && graph.nodes.len() < MAX_NODES;
@@ -78,6 +85,10 @@ pub fn flatten(graph: &mut Graph, cfg: &Cfg) -> Changed {
     changed
 }
 
+fn strip_length(body: Body) -> i64 {
+    (STRIP_SIZE / body.size).next_power_of_two().clamp(MIN_STRIP, MAX_STRIP) as i64
+}
+
 /// Changing one of these leaves the others as they are.
 fn innermost<'a>(graph: &Graph, cfg: &'a Cfg) -> Vec<Body<'a>> {
     let loops = cfg.loops.ids().filter(|&id| cfg.loops[id].blocks.iter().all(|&block| cfg.loop_of(block) == Some(id)));
@@ -113,7 +124,8 @@ fn add_strips(graph: &mut Graph, body: Body, copies: i64, vectors: Option<Plan>)
     let (top, top_values) = new_merge(graph, &entry);
     jump(graph, (strip, strip_values.clone()), top);
     // If this overflows, the original loop does the rest.
-    let length = graph.int((STRIP * counter.step) as i32);
+    let iterations = if vectors.is_some() { MAX_STRIP as i64 } else { strip_length(body) };
+    let length = graph.int((iterations * counter.step) as i32);
     let end = graph.compute_at_end(strip, Op::Binary(Binary::Add), Ty::Int, &[strip_values[position], length]);
     let end = graph.compute_at_end(strip, Op::Select(is_short_of), Ty::Int, &[end, stop, end, stop]);
     if let Some(plan) = vectors {
