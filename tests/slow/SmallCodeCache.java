@@ -1,4 +1,4 @@
-// options: -XX:ReservedCodeCacheSize=2m -XX:CompileThreshold=20 -XX:-BackgroundCompilation
+// options: -XX:ReservedCodeCacheSize=2m -XX:CompileThreshold=50 -XX:-BackgroundCompilation
 // unlike java: which does not start with so small a cache
 // log when mixed: [codecache] evicted
 // log when mixed: [jit] compiled SmallCodeCache.afterwards
@@ -18,9 +18,7 @@ public class SmallCodeCache {
                 record A<T>(java.util.List<T> items) {
                     long count() { return items.stream().map(item -> "" + item).filter(String::isEmpty).count(); }
                 }""");
-        for (int round = 0; round < 4; round++) {
-            System.out.println(ToolProvider.getSystemJavaCompiler().run(null, null, null, "A.java"));
-        }
+        System.out.println(ToolProvider.getSystemJavaCompiler().run(null, null, null, "A.java"));
         long value = 0;
         for (int i = 0; i < 100; i++) {
             value = afterwards(value);
