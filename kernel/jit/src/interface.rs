@@ -245,6 +245,7 @@ pub enum Routine {
     Log,
     Log10,
     Pow,
+    StrictLog,
     IndexOfChar,
     IndexOf,
     HasNegatives,

@@ -11,6 +11,7 @@ mod channel;
 mod clock;
 mod cpu;
 mod crash;
+mod doubles;
 mod fault;
 mod interrupt;
 mod lock;

@@ -135,5 +135,5 @@ impl Parser<'_, '_> {
 }
 
 pub fn array_node(element: JavaType, class: Value, length: Value) -> Node {
-    Node::new(Op::NewArray { element_shift: element.size().ilog2() as u8 }, Ty::Ref, &[class, length])
+    Node::new(Op::NewArray { element_shift: element.size().ilog2() as u8, is_filled: false }, Ty::Ref, &[class, length])
 }

@@ -183,7 +183,7 @@ impl<'a> Emitter<'a> {
             Op::Poll => self.loop_poll(run),
             Op::New { class, size, stored } => self.new_instance(run, class, size, stored),
             Op::Box(boxing) => self.box_value(run, boxing),
-            Op::NewArray { element_shift } => self.new_array(run, element_shift),
+            Op::NewArray { element_shift, is_filled } => self.new_array(run, element_shift, is_filled),
             Op::Lock | Op::Unlock => self.swap_mark(run),
             Op::SlowPath(stub) | Op::Throw(stub) => self.call_slow_path(run, stub),
             Op::Leaf(stub) => self.call_leaf(run, stub),

@@ -41,7 +41,7 @@ impl<'a> Emitter<'a> {
         self.asm.bind(done);
     }
 
-    pub(super) fn new_array(&mut self, run: &'a Instruction, shift: u8) {
+    pub(super) fn new_array(&mut self, run: &'a Instruction, shift: u8, is_filled: bool) {
         let (slow, done) = self.defer_slow_path(run);
         let (array, length, max_length) =
             (run.register(), self.operand(run.operands[1]), MAX_INLINE_ARRAY_BYTES >> shift);
@@ -57,7 +57,9 @@ impl<'a> Emitter<'a> {
                 self.asm.lea(Q, rax, indexed(array, length, 1 << shift, ARRAY_BASE as i32 + 7));
                 self.asm.and(Q, rax, -8);
                 self.bump(slow);
-                self.zero_in_loop(array);
+                if !is_filled {
+                    self.zero_in_loop(array);
+                }
             }
             _ => self.asm.jump(slow),
         }

@@ -20,7 +20,7 @@ impl Graph<'_> {
                 self.fold_address(node);
                 self.fold_load(access, node.inputs[0])
             }
-            Op::Store(_) => {
+            Op::Store(_) | Op::Address(_) => {
                 self.fold_address(node);
                 None
             }
@@ -135,7 +135,7 @@ impl Graph<'_> {
 
     /// Moves a constant index into the offset.
     fn fold_address(&mut self, node: &mut Node) {
-        if let Op::Load(access) | Op::Store(access) = &mut node.op
+        if let Op::Load(access) | Op::Store(access) | Op::Address(access) = &mut node.op
             && let Some(scale) = access.scale
             && let Some(index @ 0..0x100_0000) = self.bits(node.inputs[1])
         {

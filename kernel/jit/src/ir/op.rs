@@ -97,6 +97,8 @@ pub enum Op {
     /// (class, length).
     NewArray {
         element_shift: u8,
+        /// All elements are stored before the next site, so they need no zeroing.
+        is_filled: bool,
     },
     /// (object). Its state is the one after the lock is taken.
     Lock,

@@ -64,6 +64,7 @@ impl Graph<'_> {
             Op::Atomic(op, _) => return write!(f, "Atomic{op:?}"),
             Op::Routine { routine, .. } => return write!(f, "{routine:?}"),
             Op::VectorLoop(id) => return write!(f, "{:?}", self.vector_loops[id]),
+            Op::NewArray { is_filled, .. } => return write!(f, "NewArray{}", if is_filled { "(filled)" } else { "" }),
             Op::Parameter(_) => return write!(f, "Parameter"),
             Op::Branch(cond, _) => return write!(f, "Branch({cond:?})"),
             Op::New { class, .. } => return write!(f, "New({})", String::from_utf8_lossy(self.vm.class(class).name)),

@@ -38,6 +38,7 @@ snapshots! {
     division: Even [] ["byConstant", "byVariable"], Even [TrapReason::DivideByZero] ["byVariable"];
     selects: Even [] ["selects", "selectsField", "keepsBranch"];
     jump_threading: Even [] ["threads", "threadsTwice", "compares", "keepsPhi"];
+    zeroing: Even [] ["clones", "zeroes"];
     card_marks: Even [] ["fresh", "stale", "swaps"];
     pruning: FallThrough [] ["branches"], FallThrough [TrapReason::Unreached] ["branches"];
     class_hierarchy: Even [] ["eyes", "legs", "wings", "age", "callsLocked"];

@@ -116,7 +116,7 @@ impl Parser<'_, '_> {
         let (copy, zero) = (self.new_instance(class)?, self.graph.int(0));
         let fields = Access { offset: HEADER_SIZE as i32, ..Access::element(JavaType::Byte) };
         let bytes = self.graph.constant(Ty::Long, (size - HEADER_SIZE).into());
-        self.copy_bytes(Stub::CopyReferences, fields, [(object.value, zero), (copy, zero)], bytes);
+        self.copy_bytes(Stub::CopyBytes, fields, [(object.value, zero), (copy, zero)], bytes);
         Ok(Some(self.slot(copy)))
     }
 
@@ -124,7 +124,12 @@ impl Parser<'_, '_> {
         let Some((element, _)) = self.element_of(array) else { return self.clone_instance(array) };
         let (length, zero) = (self.load(Access::LENGTH, &[array.value]), self.graph.int(0));
         let copy = self.new_array_like(array, element, length)?;
-        self.copy_elements(element, [(array.value, zero), (copy, zero)], length);
+        if let Op::NewArray { is_filled, .. } = &mut self.graph[copy].op {
+            *is_filled = true;
+        }
+        // A new array needs no cards, and a reference is as wide as an int.
+        let as_bits = if element == JavaType::Reference { JavaType::Int } else { element };
+        self.copy_elements(as_bits, [(array.value, zero), (copy, zero)], length);
         Ok(Some(self.slot(copy)))
     }
 }

@@ -179,7 +179,12 @@ const UNSAFE: &[u8] = b"jdk/internal/misc/Unsafe";
 
 pub fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     let matches = |row: &&Row| row.0.as_bytes() == name && (row.1.is_empty() || row.1.as_bytes() == descriptor);
-    let own_rows = if class == b"java/lang/Math" { ELEMENTARY } else { &[] };
+    let own_rows = match class {
+        b"java/lang/Math" => ELEMENTARY,
+        // `Random.nextGaussian` calls it.
+        b"java/lang/StrictMath" => &[("log", "", I::Elementary(Routine::StrictLog))],
+        _ => &[],
+    };
     let row = rows(class).iter().chain(own_rows).find(matches).map(|row| row.2);
     row.or_else(|| (class == UNSAFE).then(|| unsafe_access(name, descriptor)).flatten())
 }

@@ -62,6 +62,9 @@ class Cases {
     static Cases fresh(Object o) { Cases c = new Cases(); c.link = o; return c; }
     static Cases stale(Object o) { Cases c = new Cases(); opaque(); c.link = o; return c; }
 
+    static int[] clones(int[] a) { return a.clone(); }
+    static int[] zeroes(int n) { return new int[n]; }
+
     static int branches(long x) { if (x > 0) return 1; opaque(); return 2; }
 
     static abstract class Animal { abstract int legs(); int eyes() { return 2; } }

@@ -6,7 +6,7 @@
 mod big_integers;
 mod strings;
 
-use crate::natives::math::elementary;
+use crate::natives::math::{elementary, logarithm};
 use bytemuck::Pod;
 use hotplate_heap::{ARRAY_BASE, LENGTH_OFFSET};
 use hotplate_jit::Routine;
@@ -39,6 +39,7 @@ routines! {
     Log => |[x, ..]| Some(elementary::log(x.0)),
     Log10 => |[x, ..]| Some(elementary::log10(x.0)),
     Pow => |[x, y, ..]| Some(elementary::pow(x.0, y.0)),
+    StrictLog => |[x, ..]| Some(logarithm::log(f64::from_bits(x.0)).to_bits()),
     Crc32 => |[sum, byte, ..]| Some(zlib_rs::crc32::crc32(sum.0 as u32, &[byte.0 as u8]).into()),
     Adler32 => |[sum, byte, ..]| Some(zlib_rs::adler32::adler32(sum.0 as u32, &[byte.0 as u8]).into()),
     NanoTime => |_| Some(crate::prelude::platform().monotonic_time().as_nanos() as u64),

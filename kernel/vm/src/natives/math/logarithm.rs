@@ -1,6 +1,6 @@
 //! Logarithms. Each writes its argument as `2^k * (1 + f)` with `1 + f` near 1, and sums a series in `f / (2 + f)`.
 
-use super::{magnitude, polynomial};
+use super::{Inline, magnitude, polynomial};
 use core::f64::consts::LOG10_E;
 
 /// A constant in two parts, of which the first gives an exact product with any exponent.
@@ -22,12 +22,12 @@ const FRACTION: u32 = 0xf_ffff;
 /// The `k` and `m` for which a positive, finite `x` is `2^k * m`, with `m` from 1 to 2.
 fn split(x: f64) -> (f64, f64) {
     let (half, exponent) = libm::frexp(x);
-    (f64::from(exponent - 1), 2.0 * half)
+    (f64::from(exponent - 1), f64::from_bits(half.to_bits() + (1 << 52)))
 }
 
 /// The logarithm of zero, an infinity, a negative number or NaN.
 fn special_case(x: f64) -> Option<f64> {
-    (!(x > 0.0 && x.is_finite())).then(|| libm::log(x))
+    (!(1..f64::INFINITY.to_bits()).contains(&x.to_bits())).then(|| libm::log(x))
 }
 
 pub fn log(x: f64) -> f64 {
@@ -36,19 +36,21 @@ pub fn log(x: f64) -> f64 {
     }
     let (k, m) = split(x);
     let fraction = magnitude(m) & FRACTION;
-    let (k, f) = if fraction < 0x6_a09c { (k, m - 1.0) } else { (k + 1.0, 0.5 * m - 1.0) };
-    let (high, low) = (k * LN_2.0, k * LN_2.1);
+    let [k, m, half, one, two] = [k, m, 0.5, 1.0, 2.0].map(Inline);
+    let (k, f) = if fraction < 0x6_a09c { (k, m - one) } else { (k + one, half * m - one) };
+    let (high, low) = (k * Inline(LN_2.0), k * Inline(LN_2.1));
     if (fraction + 2) & FRACTION < 3 {
-        return high - ((f * f * (0.5 - 1.0 / 3.0 * f) - low) - f);
+        return (high - ((f * f * (half - Inline(1.0 / 3.0) * f) - low) - f)).0;
     }
-    let s = f / (2.0 + f);
-    let (z, terms) = (s * s, |first| SERIES.into_iter().skip(first).step_by(2));
-    let r = z * polynomial(z * z, terms(0)) + z * z * polynomial(z * z, terms(1));
+    let s = f / (two + f);
+    let (z, [c1, c2, c3, c4, c5, c6, c7]) = (s * s, SERIES);
+    let w = z * z;
+    let r = z * Inline(polynomial(w.0, [c1, c3, c5, c7])) + w * Inline(polynomial(w.0, [c2, c4, c6]));
     if (0x6_147a..=0x6_b851).contains(&fraction) {
-        let half_square = 0.5 * f * f;
-        high - ((half_square - (s * (half_square + r) + low)) - f)
+        let half_square = half * f * f;
+        (high - ((half_square - (s * (half_square + r) + low)) - f)).0
     } else {
-        high - ((s * (f - r) - low) - f)
+        (high - ((s * (f - r) - low) - f)).0
     }
 }
 

@@ -5,11 +5,13 @@
 
 pub mod elementary;
 mod hyperbolic;
-mod logarithm;
+mod inline;
+pub mod logarithm;
 mod reduction;
 mod trigonometry;
 
 use crate::prelude::*;
+use inline::Inline;
 
 natives! {
     "java/lang/Math" {
@@ -61,6 +63,12 @@ fn without_low_word(x: f64) -> f64 {
 }
 
 /// By Horner's rule; the constant term comes first.
+#[inline(always)]
 fn polynomial(x: f64, coefficients: impl IntoIterator<Item = f64, IntoIter: DoubleEndedIterator>) -> f64 {
-    coefficients.into_iter().rev().reduce(|sum, coefficient| coefficient + x * sum).unwrap_or(0.0)
+    coefficients
+        .into_iter()
+        .rev()
+        .map(Inline)
+        .reduce(|sum, coefficient| coefficient + Inline(x) * sum)
+        .map_or(0.0, |sum| sum.0)
 }
