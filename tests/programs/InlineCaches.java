@@ -117,6 +117,8 @@ public class InlineCaches {
             copies.add(newSites());
         }
         Named[] receivers = {new Square(), new Cube(), (before, size, after) -> before + size + after};
+        // A method that two threads first enter at once would count as profiled, and get no caches.
+        copies.forEach(copy -> copy.apply(receivers[0]));
         int[] hashes = new int[receivers.length];
         List<Thread> threads = new ArrayList<>();
         for (int index = 0; index < receivers.length; index++) {
