@@ -3,6 +3,7 @@
 use std::{env, fs, path::Path, process::Command};
 
 const METAL_TARGET: &str = "x86_64-unknown-none";
+const PROFILE: &str = "embedded";
 /// What the two are built from, relative to the workspace.
 const SOURCES: [&str; 6] = ["kernel", "boot/files", "boot/loader", "linker.ld", "Cargo.toml", "Cargo.lock"];
 /// What the outer build sets for its own compilations: clippy's wrapper, its target and its flags.
@@ -33,10 +34,11 @@ fn embed(workspace: &Path, package: &str, target: Option<&str>) {
     let out = env::var_os("OUT_DIR").unwrap();
     let out = Path::new(&out);
     // The outer build has locked its own folder. This one lies beside it, so that all profiles share it.
-    let folder = out.ancestors().nth(4).expect("OUT_DIR is TARGET/PROFILE/build/PACKAGE/out").join("embedded");
+    let folder = out.ancestors().nth(4).expect("OUT_DIR is TARGET/PROFILE/build/PACKAGE/out").join("kernels");
 
     let mut cargo = Command::new(env::var_os("CARGO").unwrap());
-    cargo.current_dir(workspace).args(["build", "--release", "--package", package, "--target-dir"]).arg(&folder);
+    cargo.current_dir(workspace).args(["build", "--profile", PROFILE, "--package", package, "--features", "vm"]);
+    cargo.arg("--target-dir").arg(&folder);
     cargo.args(target.iter().flat_map(|target| ["--target", target]));
     for variable in INHERITED {
         cargo.env_remove(variable);
@@ -46,7 +48,7 @@ fn embed(workspace: &Path, package: &str, target: Option<&str>) {
         panic!("cannot build {package}{}", hint.unwrap_or_default());
     }
 
-    let binary = fs::read(folder.join(target.unwrap_or_default()).join("release").join(package)).unwrap();
+    let binary = fs::read(folder.join(target.unwrap_or_default()).join(PROFILE).join(package)).unwrap();
     fs::write(out.join(format!("{package}.hash")), format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&binary))).unwrap();
     fs::write(out.join(package), binary).unwrap();
 }

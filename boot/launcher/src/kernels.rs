@@ -49,7 +49,7 @@ mod place {
     }
 
     pub fn hosted() -> Result<PathBuf> {
-        built(own_folder()?.join("hotplate-hosted"), "hotplate-hosted")
+        built(own_folder()?.join("hotplate-hosted"), "hotplate-hosted --features vm")
     }
 
     fn own_folder() -> Result<PathBuf> {
