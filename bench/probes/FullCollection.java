@@ -1,6 +1,6 @@
 /** The pause of a full collection. The unit is a thousand live objects. */
 final class FullCollection extends Probe {
-    private record Node(Node left, Node right) {
+    record Node(Node left, Node right) {
         static Node of(int count) {
             return count == 0 ? null : new Node(of(count / 2), of((count - 1) / 2));
         }

@@ -19,6 +19,8 @@ pub struct Case {
     pub arguments: Vec<String>,
     pub reading: Reading,
     pub repeats: usize,
+    /// In QEMU.
+    pub cpus: u32,
 }
 
 pub struct Table {
@@ -28,7 +30,7 @@ pub struct Table {
 }
 
 /// Each probe with what its size counts, and its usual size. It also runs at ten times that.
-const BREADTH: [(&str, &str, u32); 9] = [
+const BREADTH: [(&str, &str, u32); 10] = [
     ("JarLoading", "classes", 50),
     ("ReflectiveCalls", "calls", 1000),
     ("DeepThrows", "frames", 10),
@@ -36,16 +38,17 @@ const BREADTH: [(&str, &str, u32); 9] = [
     ("ThreadCreation", "threads", 50),
     ("FileTransfer", "KB", 2000),
     ("Printing", "lines", 200),
+    ("YoungCollections", "thousand objects", 200),
     ("FullCollection", "thousand objects", 200),
     ("StopAll", "threads", 2),
 ];
 
 fn case(label: &str, kit: &'static Kit, line: &str, reading: Reading, repeats: usize) -> Case {
-    Case { label: label.into(), kit, arguments: line.split(' ').map(String::from).collect(), reading, repeats }
+    Case { label: label.into(), kit, arguments: line.split(' ').map(String::from).collect(), reading, repeats, cpus: 2 }
 }
 
 /// `patience` is how many milliseconds a benchmark must go without getting faster to count as warm.
-pub fn tables(patience: u32) -> Result<Vec<Table>> {
+pub fn tables(patience: u32, in_qemu: bool) -> Result<Vec<Table>> {
     use Reading::*;
     let starts = vec![
         case("Hello", &kit::BASE, "Hello", WholeRun, 5),
@@ -70,6 +73,11 @@ pub fn tables(patience: u32) -> Result<Vec<Table>> {
         [usual, 10 * usual]
             .map(|size| case(&format!("{name}, {size} {unit}"), kit, &format!("Probe {name} {size}"), Reported, 1))
     });
+    let stop_all = |cpus| Case {
+        cpus,
+        ..case(&format!("StopAll, 4 threads, --smp {cpus}"), &kit::BASE, "Probe StopAll 4", Reported, 1)
+    };
+    let breadth = breadth.chain([1, 4].into_iter().filter(|_| in_qemu).map(stop_all));
     Ok(vec![
         Table { title: "Start to exit", cases: starts, has_mean: false },
         Table { title: "Latency", cases: latencies, has_mean: false },

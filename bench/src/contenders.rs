@@ -21,7 +21,7 @@ use crate::{
 const TIME_LIMIT_SECONDS: &str = "180";
 /// Under TCG the peer now and then crashes by itself.
 const PEER_ATTEMPTS: u32 = 3;
-const PEER_MACHINE: &str = "-nodefaults -M microvm -cpu max -smp 2 -display none -serial stdio -no-reboot";
+const PEER_MACHINE: &str = "-nodefaults -M microvm -cpu max -display none -serial stdio -no-reboot";
 const PEER_MEMORY: &str = "1G";
 const PEER_KERNEL_OPTIONS: &str =
     "quiet console=null reboot=t panic=-1 mitigations=off cryptomgr.notests tsc=reliable no_timer_check";
@@ -97,14 +97,27 @@ impl Contenders {
         Ok(())
     }
 
+    fn with_time_limit(&self, kit: &Kit) -> Command {
+        let mut command = Command::new("timeout");
+        command.args(["--foreground", "--kill-after=5", TIME_LIMIT_SECONDS]);
+        command.stdin(Stdio::null()).current_dir(self.folder(kit));
+        command
+    }
+
+    /// Hotplate in QEMU, in the folder of a prepared kit.
+    pub fn hotplate(&self, kit: &Kit) -> Command {
+        let mut command = self.with_time_limit(kit);
+        command.arg(&self.hotplate).args(["--accel", self.accelerator]);
+        command
+    }
+
     fn command(&self, side: Side, venue: Venue, case: &Case, memory: Option<&str>) -> Command {
         let (folder, class_path) = (self.folder(case.kit), case.kit.class_path());
-        let mut command = Command::new("timeout");
-        command.args(["--foreground", "--kill-after=5", TIME_LIMIT_SECONDS]).stdin(Stdio::null()).current_dir(&folder);
+        let (mut command, cpus) = (self.with_time_limit(case.kit), case.cpus.to_string());
         match (side, venue) {
             (Side::Hotplate, Venue::Qemu) => {
-                command.arg(&self.hotplate).args(["--accel", self.accelerator]);
-                command.args(memory.iter().flat_map(|size| ["--mem", size]))
+                command = self.hotplate(case.kit);
+                command.args(["--smp", &cpus]).args(memory.iter().flat_map(|size| ["--mem", size]))
             }
             (Side::Hotplate, Venue::Host) => command.arg(&self.hotplate).arg("--hosted"),
             (Side::Peer, Venue::Host) => command.args(["java", "-XX:+UseSerialGC"]),
@@ -112,7 +125,7 @@ impl Contenders {
                 let (khz, arguments) = (self.tsc_khz, case.arguments.join(" "));
                 let line = format!("{PEER_KERNEL_OPTIONS} tsc_early_khz={khz} -- -cp {class_path} {arguments}");
                 command.arg("qemu-system-x86_64").args(PEER_MACHINE.split(' ')).args(["-accel", self.accelerator]);
-                command.args(["-m", memory.unwrap_or(PEER_MEMORY), "-append", &line]);
+                command.args(["-smp", &cpus, "-m", memory.unwrap_or(PEER_MEMORY), "-append", &line]);
                 command.arg("-kernel").args(self.peer.iter().map(|peer| peer.join("vmlinux")));
                 command.arg("-initrd").arg(folder.with_extension("initramfs"));
                 return command;

@@ -16,7 +16,7 @@ pub fn number(value: f64) -> String {
     format!("{value:.*}", [100.0, 10.0].iter().filter(|&&limit| value < limit).count())
 }
 
-fn duration(nanoseconds: f64) -> String {
+pub fn duration(nanoseconds: f64) -> String {
     let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
     let (size, unit) = units.into_iter().find(|&(size, _)| nanoseconds >= size).unwrap_or((1.0, "ns"));
     format!("{} {unit}", number(nanoseconds / size))
@@ -52,7 +52,11 @@ pub fn print_row(label: &str, cells: [impl Display; 4]) {
 }
 
 pub fn print_header(title: &str) {
+    print_titles(title, ["Peer", "Hotplate", "Ratio", "Spread"]);
+}
+
+pub fn print_titles(title: &str, columns: [&str; 4]) {
     println!();
-    print_row(title, ["Peer", "Hotplate", "Ratio", "Spread"]);
+    print_row(title, columns);
     print_row("---", ["---:"; 4]);
 }

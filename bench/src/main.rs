@@ -1,8 +1,10 @@
 //! Times hotplate beside its peer and prints the ratios. See `docs/benchmarks.md`.
 
 mod cases;
+mod code_memory;
 mod contenders;
 mod figures;
+mod growth;
 mod kit;
 
 use std::{env, process::ExitCode};
@@ -117,7 +119,7 @@ impl Session {
     }
 
     fn print_all(&mut self, venue: Venue) -> Result<()> {
-        let tables = cases::tables(self.options.patience(venue))?;
+        let tables = cases::tables(self.options.patience(venue), venue == Venue::Qemu)?;
         let hello = &tables[0].cases[0];
         // This fills the caches of both sides.
         self.contenders.prepare(hello.kit)?;
@@ -126,6 +128,21 @@ impl Session {
             self.print_least_memory(hello)?;
         }
         tables.into_iter().for_each(|table| self.print_table(venue, table));
+        if venue == Venue::Qemu && self.options.selects(growth::TITLE) {
+            self.print_growth()?;
+        }
+        Ok(())
+    }
+
+    fn print_growth(&mut self) -> Result<()> {
+        figures::print_titles(growth::TITLE, ["Size", "Unit", "At 10x", "Growth"]);
+        for growth::Job { label, usual_size, time } in growth::JOBS {
+            let [usual, large] = [usual_size, 10 * usual_size].map(|size| time(&self.contenders, size));
+            let [usual, large] = [usual?, large?].map(|time| time.as_nanos() as f64);
+            let growth = figures::number(large / usual);
+            print_row(label, [usual_size.to_string(), figures::duration(usual), figures::duration(large), growth]);
+            self.rows += 1;
+        }
         Ok(())
     }
 }
