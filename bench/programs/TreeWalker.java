@@ -21,6 +21,7 @@ class TreeWalker extends Benchmark {
         }
     }
 
+    @SuppressWarnings("serial")
     static class Returned extends RuntimeException {
         final transient Object value;
 

@@ -41,8 +41,9 @@ fn console(contenders: &Contenders, classes: usize) -> Result<Duration> {
         }
     };
     time(&format!("run ManyMethods {classes}"))?;
-    let mut round = || ["codeheap", "blobs", "stubs", "find 0x8010000"].into_iter().map(&mut time).sum();
-    let warm: Result<Duration> = round().and_then(|_| round());
+    let mut round =
+        || ["codeheap", "blobs", "stubs", "find 0x8010000"].into_iter().map(&mut time).sum::<Result<Duration>>();
+    let warm = round().and_then(|_| round());
     drop(input);
     vm.wait()?;
     Ok(warm? / classes as u32)
