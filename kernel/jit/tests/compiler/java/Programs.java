@@ -90,6 +90,7 @@ public class Programs {
 
     public static long fused(long a, long b) { return bits(Math.fma(a, 0.1, -0.1 * b)) + bits(Math.fma(a, 0.3f, b)); }
 
+    @SuppressWarnings("fallthrough")
     public static long switches(long a, long b) {
         long h;
         switch ((int) a) {
