@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod clock;
+mod mailbox;
 mod qemu;
 mod serial;
 mod server;
@@ -13,6 +14,7 @@ mod symbols;
 pub use symbols::Symbols;
 
 use hotplate_protocol::{Host, Program, VmConfig, channel};
+use mailbox::Mailbox;
 use qemu::Qemu;
 use serial::{InOrder, Serial};
 use server::{Ending, Server};
@@ -84,7 +86,7 @@ impl From<io::Error> for Error {
 impl Machine {
     /// The program that [`Self::run`] starts, and its arguments. Descriptor 0 is the channel, and 1 the UART.
     pub fn command_line(&self) -> Result<Vec<OsString>, Error> {
-        let command = qemu::command(self)?;
+        let command = qemu::command(self, None)?;
         Ok([command.get_program()].into_iter().chain(command.get_args()).map(OsString::from).collect())
     }
 
@@ -104,8 +106,11 @@ impl Machine {
             _ => host,
         };
         let (ours, theirs) = UnixStream::pair()?;
-        let ending = Server::start(ours, self, config, host)?;
-        let qemu = Qemu::start(self, theirs, uart)?;
+        // TCG's atomic instructions are atomic to the host only if it runs several CPUs at once, as it does by default.
+        let mailbox = (self.cpus > 1 && self.extra_arguments.is_empty()).then(Mailbox::new).transpose()?;
+        let command = qemu::command(self, mailbox.as_ref())?;
+        let ending = Server::start(ours, mailbox, self, config, host)?;
+        let qemu = Qemu::start(command, theirs, uart)?;
         let ending = match self.timeout {
             Some(timeout) => ending.recv_timeout(timeout).ok(),
             None => ending.recv().ok(),

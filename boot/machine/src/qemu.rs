@@ -1,7 +1,12 @@
 //! The QEMU process: its command line, its lifetime and its last words.
 
-use crate::{Accel, Error, GDB_ADDRESS, Machine, Model, serial::Serial, symbols};
-use hotplate_protocol::channel::{CRASH_PORT, PORT};
+use crate::{
+    Accel, Error, GDB_ADDRESS, Machine, Model,
+    mailbox::{self, Mailbox},
+    serial::Serial,
+    symbols,
+};
+use hotplate_protocol::channel::{CRASH_PORT, PORT, RAMDISK_GRAIN};
 use std::{
     env, fs,
     io::{self, Read},
@@ -17,8 +22,6 @@ use std::{
 const PROGRAM: &str = "qemu-system-x86_64";
 /// How much is kept of QEMU's output.
 const KEPT_OUTPUT: u64 = 64 << 10;
-/// Above the kernel, and below what firmware works in.
-const RAMDISK_START: u64 = 12 << 20;
 
 pub struct Qemu {
     process: Process,
@@ -36,8 +39,7 @@ impl Drop for Process {
 }
 
 impl Qemu {
-    pub fn start(machine: &Machine, channel: UnixStream, uart: UnixStream) -> Result<Self, Error> {
-        let mut command = command(machine)?;
+    pub fn start(mut command: Command, channel: UnixStream, uart: UnixStream) -> Result<Self, Error> {
         // In a group of its own QEMU gets no signals from the terminal: the launcher decides what they mean.
         command.process_group(0).stdin(OwnedFd::from(channel)).stdout(OwnedFd::from(uart)).stderr(Stdio::piped());
         let mut process = Process(command.spawn()?);
@@ -91,7 +93,7 @@ impl Accel {
     }
 }
 
-pub fn command(machine: &Machine) -> Result<Command, Error> {
+pub fn command(machine: &Machine, mailbox: Option<&Mailbox>) -> Result<Command, Error> {
     let missing = || Error(format!("{PROGRAM} is not on the PATH; install it with: sudo apt install qemu-system-x86"));
     let qemu = find_program(PROGRAM).ok_or_else(missing)?;
     // Through util-linux's `setpriv`, Linux kills QEMU when this thread ends, even if that is by SIGKILL.
@@ -116,8 +118,8 @@ pub fn command(machine: &Machine) -> Result<Command, Error> {
     command.args(["-nodefaults", "-no-user-config", "-no-reboot", "-display", "none"]);
     command.args(["-machine", model, "-accel", accel, "-cpu", cpu]);
     command.args(["-smp", &machine.cpus.to_string(), "-m", &format!("{}M", machine.memory.div_ceil(1 << 20))]);
-    if let Some(ramdisk) = &machine.ramdisk {
-        add_ramdisk(&mut command, ramdisk, machine.memory)?;
+    if mailbox.is_some() || machine.ramdisk.is_some() {
+        add_memory_nodes(&mut command, machine, mailbox)?;
     }
     command.args(["-chardev", "socket,id=uart,fd=1", "-serial", "chardev:uart"]);
     command.args(["-device", &format!("isa-debug-exit,iobase={CRASH_PORT:#x}")]);
@@ -133,18 +135,26 @@ pub fn command(machine: &Machine) -> Result<Command, Error> {
     Ok(command)
 }
 
-/// `-initrd` would copy the file. As the middle one of three memory nodes, it costs only the pages that are touched.
-fn add_ramdisk(command: &mut Command, file: &Path, memory: u64) -> Result<(), Error> {
-    let length = file.metadata()?.len();
-    let above = memory.next_multiple_of(1 << 20).checked_sub(RAMDISK_START + length).filter(|&size| size > 0);
-    let above = above.ok_or_else(|| Error("the machine has too little memory for its ramdisk".into()))?;
-    let path = file.to_string_lossy().replace(',', ",,");
-    let backends =
-        ["memory-backend-ram", &format!("memory-backend-file,share=off,mem-path={path}"), "memory-backend-ram"];
-    for (node, (backend, size)) in backends.into_iter().zip([RAMDISK_START, length, above]).enumerate() {
+/// Files become memory nodes, between two of plain memory. `-initrd` would copy the ramdisk; this way it costs only
+/// the pages that are touched.
+fn add_memory_nodes(command: &mut Command, machine: &Machine, mailbox: Option<&Mailbox>) -> Result<(), Error> {
+    const PLAIN: &str = "memory-backend-ram";
+    let file = |path: &Path, share| {
+        format!("memory-backend-file,share={share},mem-path={}", path.to_string_lossy().replace(',', ",,"))
+    };
+    let end = |nodes: &[(String, u64)]| nodes.iter().map(|(_, size)| size).sum::<u64>();
+    let mut nodes = vec![(PLAIN.to_owned(), mailbox::ADDRESS)];
+    nodes.extend(mailbox.map(|mailbox| (file(&mailbox.path, "on"), RAMDISK_GRAIN)));
+    if let Some(ramdisk) = &machine.ramdisk {
+        let length = ramdisk.metadata()?.len();
+        command.args(["-append", &format!("ramdisk={}+{length}", end(&nodes))]);
+        nodes.push((file(ramdisk, "off"), length));
+    }
+    let rest = machine.memory.next_multiple_of(1 << 20).checked_sub(end(&nodes)).filter(|&size| size > 0);
+    nodes.push((PLAIN.into(), rest.ok_or_else(|| Error("the machine has too little memory for its ramdisk".into()))?));
+    for (node, (backend, size)) in nodes.into_iter().enumerate() {
         command.args(["-object", &format!("{backend},id=node{node},size={size}")]);
         command.args(["-numa", &format!("node,memdev=node{node}")]);
     }
-    command.args(["-append", &format!("ramdisk={RAMDISK_START}+{length}")]);
     Ok(())
 }

@@ -6,13 +6,16 @@
 //!
 //! No length from the guest is believed: each is checked against a limit before anything is allocated for it.
 
-use crate::{Machine, Model, clock::Sample};
+use crate::{
+    Machine, Model,
+    clock::Sample,
+    mailbox::{self, Mailbox},
+};
 use hotplate_protocol::{
     Host, Request, VmConfig,
-    channel::{AnswerHeader, Call, FragmentHeader, HEADER_SIZE, HeaderBytes, MAX_FRAGMENT, Start},
+    channel::{AnswerHeader, Call, FragmentHeader, HeaderBytes, MAX_FRAGMENT, Start},
 };
 use rustix::event::epoll::{self, EventData, EventFlags};
-use serde::Serialize;
 use std::{
     collections::HashMap,
     io::{self, ErrorKind, Read, Write},
@@ -43,6 +46,7 @@ pub enum Ending {
 
 pub struct Server {
     socket: UnixStream,
+    mailbox: Option<Mailbox>,
     epoll: OwnedFd,
     arriving: Mutex<Arriving>,
     /// Held while an answer is written.
@@ -71,6 +75,7 @@ impl Server {
     /// Serves until the other end closes. The first message on the receiver says how the run has ended.
     pub fn start(
         socket: UnixStream,
+        mailbox: Option<Mailbox>,
         machine: &Machine,
         config: &VmConfig,
         host: Arc<dyn Host + Send>,
@@ -80,6 +85,7 @@ impl Server {
         let (ending, receiver) = mpsc::channel();
         let server = Arc::new(Self {
             socket,
+            mailbox,
             epoll,
             arriving: Mutex::default(),
             answering: Mutex::default(),
@@ -128,10 +134,15 @@ impl Server {
             if self.listeners.fetch_sub(1, SeqCst) == 1 {
                 self.add_listener()?;
             }
-            match postcard::take_from_bytes::<Call<Request>>(&message).map_err(malformed)? {
-                (Call::Start, _) => self.answer(number, &self.describe_start(), &[])?,
-                (Call::Host { request, output_length }, input) => self.serve(number, &request, input, output_length)?,
-                (Call::Exit(status), _) => return Ok(status),
+            if let Some(status) = self.serve(number, &message, None)? {
+                return Ok(status);
+            }
+            if let Some(mailbox) = self.mailbox.as_ref().filter(|mailbox| mailbox.open()) {
+                while let Some((number, message)) = mailbox.take() {
+                    if let Some(status) = self.serve(number, &message, Some(mailbox))? {
+                        return Ok(status);
+                    }
+                }
             }
             self.listeners.fetch_add(1, SeqCst);
         }
@@ -168,28 +179,39 @@ impl Server {
             wall_time: UNIX_EPOCH.elapsed().unwrap_or_default(),
             // q35's firmware works in high memory, and more arguments may load anything anywhere.
             memory_is_zero: self.machine.model == Model::Microvm && self.machine.extra_arguments.is_empty(),
+            mailbox: self.mailbox.as_ref().map(|_| mailbox::ADDRESS),
             config: self.config.clone(),
         }
     }
 
-    fn serve(&self, number: u32, request: &Request, input: &[u8], output_length: u32) -> io::Result<()> {
-        if u64::from(output_length) > self.machine.memory {
-            return Err(malformed(format!("an output of {output_length} bytes is larger than the machine")));
+    /// Answers the way that the call has come, if it can. Returns the status of a call to exit.
+    fn serve(&self, number: u32, message: &[u8], mailbox: Option<&Mailbox>) -> io::Result<Option<i32>> {
+        let (answer, output) = match postcard::take_from_bytes::<Call<Request>>(message).map_err(malformed)? {
+            (Call::Start, _) => (postcard::to_allocvec(&self.describe_start()), Vec::new()),
+            (Call::Host { request, output_length }, input) => {
+                if u64::from(output_length) > self.machine.memory {
+                    return Err(malformed(format!("an output of {output_length} bytes is larger than the machine")));
+                }
+                let mut output = vec![0; output_length as usize];
+                let reply = self.host.call(&request, input, &mut output);
+                output.truncate(reply.as_ref().map_or(0, |reply| reply.filled(output.len())));
+                (postcard::to_allocvec(&reply), output)
+            }
+            (Call::Exit(status), _) => return Ok(Some(status)),
+        };
+        let answer = answer.map_err(malformed)?;
+        if !mailbox.is_some_and(|mailbox| mailbox.answer(number, &answer, &output)) {
+            self.answer(number, &answer, &output)?;
         }
-        let mut output = vec![0; output_length as usize];
-        let reply = self.host.call(request, input, &mut output);
-        let filled = reply.as_ref().map_or(0, |reply| reply.filled(output.len()));
-        self.answer(number, &reply, &output[..filled])
+        Ok(None)
     }
 
-    fn answer(&self, call: u32, answer: &impl Serialize, output: &[u8]) -> io::Result<()> {
-        let mut message = postcard::to_extend(answer, vec![0; HEADER_SIZE]).map_err(malformed)?;
-        let answer_length = (message.len() - HEADER_SIZE).try_into().map_err(malformed)?;
+    fn answer(&self, call: u32, answer: &[u8], output: &[u8]) -> io::Result<()> {
+        let answer_length = answer.len().try_into().map_err(malformed)?;
         let header = AnswerHeader { call, answer_length, output_length: output.len() as u32 };
-        message[..HEADER_SIZE].copy_from_slice(header.encode().as_flattened());
         // One write wakes QEMU once; past the first fragment's worth, sparing the copy is worth more.
         let (first, rest) = output.split_at(output.len().min(MAX_FRAGMENT));
-        message.extend_from_slice(first);
+        let message = [header.encode().as_flattened(), answer, first].concat();
         let _answering = self.answering.lock().expect("no holder panics");
         (&self.socket).write_all(&message)?;
         (&self.socket).write_all(rest)
@@ -223,7 +245,7 @@ mod tests {
             timeout: None,
         };
         let (ours, mut guest) = UnixStream::pair().unwrap();
-        let ending = Server::start(ours, &machine, &VmConfig::default(), Arc::new(NoHost)).unwrap();
+        let ending = Server::start(ours, None, &machine, &VmConfig::default(), Arc::new(NoHost)).unwrap();
         let header = FragmentHeader { call: 0, length: length as u32, is_last: true }.encode();
         guest.write_all(&[header.as_flattened(), bytes].concat()).unwrap();
         let Ok(Ending::Broken(cause)) = ending.recv() else { panic!("the server has not complained") };

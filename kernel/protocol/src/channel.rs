@@ -43,6 +43,8 @@ pub struct Start {
     pub wall_time: Duration,
     /// No firmware has written to the usable memory above the kernel.
     pub memory_is_zero: bool,
+    /// The physical address of the [`crate::mailbox`].
+    pub mailbox: Option<u64>,
     pub config: VmConfig,
 }
 

@@ -10,6 +10,7 @@ mod errno;
 pub mod events;
 mod flags;
 mod host;
+pub mod mailbox;
 mod safepoint_poll;
 pub mod serial;
 

@@ -54,6 +54,15 @@ impl Inbox {
         self.pending[ticket.0 as usize].take().expect("the ticket is redeemed twice").answer
     }
 
+    /// A whole answer that has come past the stream, to the caller itself.
+    pub fn deliver(&mut self, ticket: Ticket, answer: &[u8], output: &[u8]) {
+        let pending = self.pending[ticket.0 as usize].as_mut().expect("the caller holds the ticket");
+        pending.answer.extend_from_slice(answer);
+        pending.fill_output(output);
+        // SAFETY: the loan lasts until `redeem`, which needs this inbox.
+        unsafe { pending.is_answered.as_ref() }.store(1, Release);
+    }
+
     pub fn sort(&mut self, mut bytes: &[u8]) {
         while !bytes.is_empty() {
             let Some(arriving) = &mut self.arriving else {

@@ -9,6 +9,7 @@
 
 mod discover;
 mod inbox;
+mod mailbox;
 mod port;
 
 use crate::{
@@ -60,7 +61,9 @@ pub fn connect() -> Start {
     CHANNEL
         .call_once(|| SpinMutex::new(Channel { port: Port::open(), inbox: Inbox::default(), sleepers: 0, pollers: 0 }));
     thread::spawn(SORTER_STACK, sort_for_sleepers, 0).expect("no memory for the channel's thread");
-    exchange(&Call::Start, &[], &mut [])
+    let start: Start = exchange(&Call::Start, &[], &mut []);
+    start.mailbox.into_iter().for_each(mailbox::install);
+    start
 }
 
 pub fn call(request: &Request, input: &[u8], output: &mut [u8]) -> Result<Reply, Errno> {
@@ -101,14 +104,19 @@ fn exchange<A: DeserializeOwned>(call: &Call<&Request>, input: &[u8], output: &m
     let is_answered = AtomicU32::new(0);
     // SAFETY: the ticket is redeemed below, and nothing in between touches `output`.
     let ticket = with(|channel| unsafe { channel.inbox.expect(output, &is_answered) });
-    send(ticket, &call, input);
-    // Only now, since sending may fault on a mapped file and sleep for it.
-    with(|channel| {
-        channel.pollers += 1;
-        channel.update_interrupt();
-    });
-    poll(&is_answered);
-    stop_polling(&is_answered);
+    let deliver = |answer: &[u8], output: &[u8]| with(|channel| channel.inbox.deliver(ticket, answer, output));
+    if !mailbox::try_call(ticket, [&call, input], deliver) {
+        send(ticket, &call, input);
+    }
+    if is_answered.load(Acquire) == 0 {
+        // Only now, since sending may fault on a mapped file and sleep for it.
+        with(|channel| {
+            channel.pollers += 1;
+            channel.update_interrupt();
+        });
+        poll(&is_answered);
+        stop_polling(&is_answered);
+    }
     let answer = with(|channel| channel.inbox.redeem(ticket));
     postcard::from_bytes(&answer).expect("the host's answer cannot be decoded")
 }

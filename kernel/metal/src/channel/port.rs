@@ -124,7 +124,7 @@ impl Port {
     }
 }
 
-fn gather<'a>(buffer: &'a mut [u8], parts: &[&[u8]]) -> &'a [u8] {
+pub fn gather<'a>(buffer: &'a mut [u8], parts: &[&[u8]]) -> &'a [u8] {
     let mut length = 0;
     for part in parts {
         buffer[length..][..part.len()].copy_from_slice(part);

@@ -29,6 +29,16 @@ impl Frames {
         }
     }
 
+    /// Keeps back frames that have not been handed out.
+    pub fn withhold(&mut self, range: Range<usize>) {
+        let region = self.fresh.iter_mut().find(|region| region.contains(&range.start) && range.end <= region.end);
+        let region = region.expect("the frames are in use");
+        let rest = range.end..core::mem::replace(&mut region.end, range.start);
+        self.count -= (rest.end - range.start) / PAGE;
+        self.total -= (rest.end - range.start) / PAGE;
+        self.add(rest);
+    }
+
     /// From now on fresh frames are not cleared, so the host backs only those that the guest really touches.
     pub fn trust_fresh_frames(&mut self) {
         self.fresh_are_zero = true;
