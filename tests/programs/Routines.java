@@ -63,6 +63,7 @@ public class Routines {
         function("log", (x, y) -> Math.log(x), (x, y) -> StrictMath.log(x));
         function("log10", (x, y) -> Math.log10(x), (x, y) -> StrictMath.log10(x));
         function("pow", (x, y) -> Math.pow(x, y), (x, y) -> StrictMath.pow(x, y));
+        System.out.println(Math.pow(1.0 / 723, 0.5) + " " + Math.pow(-0.0, 0.5) + " " + Math.pow(-4, 0.5));
         System.out.println(Math.pow(10, 22) + " " + Math.pow(-3, 33) + " " + Math.log10(1e15) + " " + Math.sin(Math.PI));
 
         Natives natives = new Natives();

@@ -95,7 +95,7 @@ pub fn log10(x: u64) -> u64 {
 
 pub fn pow(x: u64, y: u64) -> u64 {
     let is_ordinary = |bits: u64| (1..INFINITY).contains(&(bits & !SIGN));
-    if !is_ordinary(x) || !is_ordinary(y) || x & !SIGN == ONE || y == 2f64.to_bits() {
+    if !is_ordinary(x) || !is_ordinary(y) || x & !SIGN == ONE || [2f64.to_bits(), 0.5f64.to_bits()].contains(&y) {
         return special_power(f64::from_bits(x), f64::from_bits(y)).to_bits();
     }
     let (x, y) = (Wide::of(x), Wide::of(y));
@@ -122,6 +122,7 @@ pub fn pow(x: u64, y: u64) -> u64 {
 fn special_power(x: f64, y: f64) -> f64 {
     match y {
         2.0 => x * x,
+        0.5 if x > 0.0 => libm::sqrt(x),
         _ if x.abs() == 1.0 && !y.is_finite() => f64::NAN,
         _ => libm::pow(x, y),
     }
