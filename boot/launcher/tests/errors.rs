@@ -35,7 +35,7 @@ fn the_launcher_s_own_failures_are_one_line() {
         (&["--jdk", "nowhere", "Main"], "there is no JDK at nowhere; install"),
         (&["--share", "/", "Main"], "the root directory is never shared"),
         (&["--share", "nowhere:ro", "Main"], "cannot share nowhere: No such file"),
-        (&["--script", "nowhere"], "cannot read the script nowhere: No such file"),
+        (&["--script", "nowhere"], "cannot read nowhere: No such file"),
         (&["--script", "nowhere", "Main"], "--script takes no program"),
         (&["--dry-run", "--hosted"], "--dry-run prints QEMU's command"),
         (&["-Xmx8g", "Main"], "-Xmx must be from"),

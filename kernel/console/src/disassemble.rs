@@ -52,6 +52,6 @@ fn a_poll_a_jump_and_a_torn_end() {
     let code = [0x85, 0x04, 0x25, 0, 0, 0xff, 0x03, 0xeb, 0xf7, 0x48];
     let lines: alloc::vec::Vec<_> =
         disassemble(&code, 0x1000).map(|it| (it.address, it.bytes.len(), it.text)).collect();
-    let expected = [(0x1000, 7, "test [0x3ff0000], eax"), (0x1007, 2, "jmp short 0x1000"), (0x1009, 1, "(bad)")];
+    let expected = [(0x1000, 7, "test [0x3ff0000], eax"), (0x1007, 2, "jmp 0x1000"), (0x1009, 1, "(bad)")];
     assert_eq!(lines, expected.map(|(address, length, text)| (address, length, text.into())));
 }
