@@ -77,8 +77,12 @@ pub(super) fn start_others(page: u8) {
     command(Command::TO_OTHERS | Command::STARTUP, page);
 }
 
+/// Leaves out the CPUs that are still starting: an NMI before the IDT is loaded would be a triple fault.
 pub fn stop_others() {
-    command(Command::TO_OTHERS | Command::NMI, 0);
+    for cpu in super::all().iter().filter(|cpu| !cpu.is_current() && cpu.scheduling.is_online()) {
+        write(DESTINATION, (cpu.index() as u32) << 24);
+        command(Command::NMI, 0);
+    }
 }
 
 /// Sends each rising edge of a device's line to the boot CPU.

@@ -60,6 +60,10 @@ impl CpuState {
         Self { activity: AtomicU8::new(OFFLINE), idle_thread: Thread::new() }
     }
 
+    pub fn is_online(&self) -> bool {
+        self.activity.load(SeqCst) != OFFLINE
+    }
+
     pub fn is_busy(&self) -> bool {
         self.activity.load(SeqCst) == BUSY
     }
