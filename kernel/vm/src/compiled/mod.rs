@@ -89,9 +89,7 @@ impl Transfers {
     fn forget_unloaded(&self) {
         self.last.borrow_mut().take_if(|array| array.methods().any(|method| !method.holder.domain.is_alive()));
     }
-}
 
-impl Transfers {
     pub fn last(&self) -> Option<core::cell::Ref<'_, deoptimization::VframeArray>> {
         core::cell::Ref::filter_map(self.last.borrow(), Option::as_ref).ok()
     }
