@@ -2,7 +2,8 @@
  * A piece of work of a millisecond or so, and the harness that times it warm.
  *
  * <p>Usage: Benchmark NAME PATIENCE. It runs NAME until it has not got faster for PATIENCE milliseconds, and prints the
- * mean time of an iteration in the best window. A window is long enough to hold its share of collections.
+ * mean time of an iteration in each of the best three windows. A window is long enough to hold its share of
+ * collections.
  */
 public abstract class Benchmark {
     private static final int WINDOWS_PER_PATIENCE = 6;
@@ -35,13 +36,14 @@ public abstract class Benchmark {
     public static void main(String[] args) throws ReflectiveOperationException {
         Benchmark benchmark = (Benchmark) Class.forName(args[0]).getDeclaredConstructor().newInstance();
         long window = Long.parseLong(args[1]) * 1_000_000 / WINDOWS_PER_PATIENCE;
-        double best = Double.POSITIVE_INFINITY;
+        double[] best = {Double.POSITIVE_INFINITY, Double.POSITIVE_INFINITY, Double.POSITIVE_INFINITY};
         int steady = 0;
         for (int i = 0; i < MOST_PATIENCES * WINDOWS_PER_PATIENCE && steady < WINDOWS_PER_PATIENCE; i++) {
             double time = benchmark.timeWindow(window);
-            steady = time < best * NOTICEABLY_FASTER ? 0 : steady + 1;
-            best = Math.min(best, time);
+            steady = time < best[0] * NOTICEABLY_FASTER ? 0 : steady + 1;
+            best[2] = Math.min(best[2], time);
+            java.util.Arrays.sort(best);
         }
-        System.out.println("nanoseconds: ".concat(Long.toString((long) best)));
+        System.out.println("nanoseconds: " + (long) best[0] + " " + (long) best[1] + " " + (long) best[2]);
     }
 }

@@ -63,26 +63,29 @@ struct Session {
 }
 
 impl Session {
-    /// Runs the two sides, one straight after the other.
-    fn time_once(&self, venue: Venue, case: &Case) -> Result<[f64; 2]> {
+    /// Runs the two sides, one straight after the other. A program may report several times.
+    fn time_once(&self, venue: Venue, case: &Case) -> Result<Vec<[f64; 2]>> {
         let [peer, ours] = SIDES.map(|side| self.contenders.run(side, venue, case, None));
         let runs = [peer?, ours?];
         if case.reading == Reading::WholeRun {
             let [peer, ours] = runs.each_ref().map(|run| &run.output);
             ensure!(peer == ours, "the peer printed\n{peer}\nand hotplate\n{ours}");
-            return Ok(runs.map(|run| run.elapsed.as_nanos() as f64));
+            return Ok(vec![runs.map(|run| run.elapsed.as_nanos() as f64)]);
         }
         let [peer, ours] = runs.map(|run| {
             let reported = run.output.lines().last().and_then(|line| line.strip_prefix("nanoseconds: "));
-            reported.and_then(|time| time.parse().ok()).with_context(|| format!("no time in\n{}", run.output))
+            let times =
+                reported.and_then(|times| times.split(' ').map(|time| time.parse().ok()).collect::<Option<Vec<f64>>>());
+            times.with_context(|| format!("no time in\n{}", run.output))
         });
-        Ok([peer?, ours?])
+        // The best of one side meets the worst of the other, so that the spread is not understated.
+        Ok(peer?.into_iter().zip(ours?.into_iter().rev()).map(Into::into).collect())
     }
 
     fn time(&mut self, venue: Venue, case: &Case) -> Result<Times> {
         self.contenders.prepare(case.kit)?;
         let repeats = if self.options.quick { 1 } else { case.repeats };
-        (0..repeats).map(|_| self.time_once(venue, case)).collect::<Result<_>>().map(Times)
+        (0..repeats).map(|_| self.time_once(venue, case)).collect::<Result<Vec<_>>>().map(|times| Times(times.concat()))
     }
 
     fn print_table(&mut self, venue: Venue, mut table: Table) {

@@ -9,8 +9,8 @@ mod threads;
 
 use hotplate_files::Files;
 use hotplate_platform::{
-    CpuFeatures, Exhausted, FaultHandler, FileMapping, Mapping, NativeThread, PhysicalMemory, Platform, Sampler,
-    ThreadEntry,
+    CpuFeatures, Exhausted, FaultHandler, FileMapping, FloatFunctions, Mapping, NativeThread, PhysicalMemory, Platform,
+    Sampler, ThreadEntry,
     arenas::{Arenas, VmArena},
 };
 use hotplate_protocol::{Errno, Fd, Host, Reply, Request, STATUS_TIMEOUT};
@@ -229,6 +229,17 @@ impl Platform for Linux {
             fma: is_x86_feature_detected!("fma"),
             is_emulated: false,
         }
+    }
+
+    fn float_functions(&self) -> Option<&'static FloatFunctions> {
+        Some(&FloatFunctions {
+            sin: |x| f64::from_bits(x).sin().to_bits(),
+            cos: |x| f64::from_bits(x).cos().to_bits(),
+            tan: |x| f64::from_bits(x).tan().to_bits(),
+            exp: |x| f64::from_bits(x).exp().to_bits(),
+            log: |x| f64::from_bits(x).ln().to_bits(),
+            pow: |x, y| f64::from_bits(x).powf(f64::from_bits(y)).to_bits(),
+        })
     }
 
     fn monotonic_time(&self) -> Duration {

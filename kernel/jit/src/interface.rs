@@ -41,6 +41,8 @@ pub struct MethodInfo<'a> {
     pub pool: &'a hotplate_classfile::ConstantPool,
     pub force_inline: bool,
     pub dont_inline: bool,
+    /// It may ask for its caller's class.
+    pub is_caller_sensitive: bool,
     /// Its body is not the one that its class was loaded with, so no intrinsic stands for it.
     pub is_redefined: bool,
     /// How often the interpreter has entered it.
@@ -246,6 +248,15 @@ pub enum Routine {
     Log10,
     Pow,
     StrictLog,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Expm1,
+    Log1p,
+    Atan2,
     IndexOfChar,
     IndexOf,
     HasNegatives,
@@ -292,6 +303,9 @@ pub struct Layout {
     pub class_itable: i32,
     /// 8 bits: not zero if its instances are finalized.
     pub class_has_finalizer: i32,
+    /// 16 bits each: the flags in its class file's header, and those that its source declares.
+    pub class_access: i32,
+    pub class_modifiers: i32,
     /// 32 bits each: the receiver class that an inline cache has settled on, or zero, and that class's method.
     pub cache_class: i32,
     pub cache_method: i32,
@@ -311,6 +325,8 @@ pub trait Vm {
     fn routine(&self, routine: Routine) -> u32;
 
     fn method(&self, method: MethodId) -> MethodInfo<'_>;
+    /// Whether it only passes a call on, for reflection or for a method handle, and so is nobody's caller.
+    fn is_go_between(&self, method: MethodId) -> bool;
     fn class(&self, class: ClassId) -> ClassInfo<'_>;
     fn is_subtype(&self, sub: ClassId, sup: ClassId) -> bool;
     /// The class with this internal name as `context`'s loader sees it, if that is known already.

@@ -51,6 +51,7 @@ const PASSES: &[(&str, Pass, When)] = &[
     ("dead code", dead_code::run, When::Always),
     ("unroll", unroll::run, When::WithLoops),
     ("dead code", dead_code::run, When::AfterChange),
+    ("merge locks", merge_locks::run, When::Always),
     ("mark cards", mark_cards::run, When::Always),
     ("implicit checks", implicit_checks::run, When::Always),
     ("initialize", initialize::run, When::WithAllocations),

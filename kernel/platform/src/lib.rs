@@ -135,6 +135,16 @@ pub struct CpuFeatures {
     pub is_emulated: bool,
 }
 
+/// Elementary functions that are nearly always rounded correctly, from bits to bits.
+pub struct FloatFunctions {
+    pub sin: fn(u64) -> u64,
+    pub cos: fn(u64) -> u64,
+    pub tan: fn(u64) -> u64,
+    pub exp: fn(u64) -> u64,
+    pub log: fn(u64) -> u64,
+    pub pow: fn(u64, u64) -> u64,
+}
+
 /// A run of pages that allow the same.
 #[derive(Clone, Debug)]
 pub struct Mapping {
@@ -240,6 +250,10 @@ pub trait Platform: Host {
     /// Where the caller runs, which may change at any time. It takes no lock, so a fault handler may ask.
     fn current_cpu(&self) -> u32;
     fn cpu_features(&self) -> CpuFeatures;
+    /// Where the platform has them. They are faster than the VM's own, which use only integers.
+    fn float_functions(&self) -> Option<&'static FloatFunctions> {
+        None
+    }
 
     /// Time since an arbitrary start; it never goes back.
     fn monotonic_time(&self) -> Duration;

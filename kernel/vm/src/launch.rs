@@ -11,6 +11,7 @@ const LAUNCH_MODULE: i32 = 3;
 
 /// Runs the program and ends the machine with its status. The caller is any thread of the installed platform.
 pub fn run(config: VmConfig) -> ! {
+    crate::natives::math::elementary::prefer_platform();
     let started = if config.boot_image == BootImage::Restore {
         image::restore(config);
         stubs::install_fault_handler();

@@ -12,6 +12,7 @@ mod iterations;
 mod known_loads;
 mod known_tests;
 pub mod mark_cards;
+pub mod merge_locks;
 pub mod number_values;
 pub mod pin_constants;
 pub mod range_checks;

@@ -46,6 +46,8 @@ snapshots! {
     scalar_replacement: Even [] ["replaced", "merged"];
     late_allocation: Even [] ["waits", "leaks"];
     boxes: Even [] ["unboxed", "sameBox"];
+    merged_locks: Even [] ["locksTwice", "trapsBetweenLocks"];
+    reflection: Even [] ["knowsCaller", "asksForCaller", "modifiers"], Even [TrapReason::Intrinsic] ["modifiers"];
     referents: Even [] ["awaits"];
     handlers: Even [] ["catches", "catchesOwn"], FallThrough [] ["catches"];
 }

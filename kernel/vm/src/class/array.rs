@@ -42,13 +42,17 @@ impl Class {
         };
         let element_shift = element.java_type().size().trailing_zeros() as u8;
         let shape = Shape { kind, element_shift, has_instances: false.into(), size: 0, references: Vec::new().leak() };
-        let visibility = element_class.map_or(Access::PUBLIC, |class| class.access & Access::PUBLIC);
-        let access = visibility | Access::ABSTRACT | Access::FINAL;
+        let visibility = Access::PUBLIC | Access::PROTECTED | Access::PRIVATE;
+        let like_element = |flags: fn(ClassRef) -> Access| {
+            element_class.map_or(Access::PUBLIC, flags) & visibility | Access::ABSTRACT | Access::FINAL
+        };
+        let access = like_element(|class| class.access & Access::PUBLIC);
         let loader = element_class.map_or(Loader::boot(), |class| class.loader);
         let domain = element_class.map_or(loader.domain, |class| class.domain);
         let (object, interfaces) = vm().universe.array_supertypes();
         let class = Self {
             check_offset: Self::check_offset_for(depth),
+            modifiers: like_element(|class| class.modifiers),
             element: element_class,
             element_type: element.java_type(),
             state: (State::Initialized as u8).into(),

@@ -127,6 +127,7 @@ impl Loader {
             check_offset: Class::check_offset_for(
                 (!is_interface).then(|| superclass.map_or(0, |s| s.ancestors().count())),
             ),
+            modifiers: source.own_entry().map_or(access, |entry| entry.access) - Access::SUPER - Access::MODULE,
             is_hidden: definition.hidden,
             has_finalizer: has_finalizer(superclass, pool, &methods),
             source: Some(source),
@@ -243,6 +244,7 @@ impl Class {
             state: Default::default(),
             name,
             access,
+            modifiers: access,
             is_hidden: false,
             has_finalizer: false,
             may_have_finalizer: Default::default(),

@@ -8,7 +8,7 @@ use core::{
     ptr,
     sync::atomic::{AtomicBool, AtomicU8, AtomicU32},
 };
-use hotplate_classfile::{ClassAttributes, ConstantPool, Version, package_of};
+use hotplate_classfile::{ClassAttributes, ConstantPool, InnerClass, Version, package_of};
 use hotplate_heap::Shape;
 use hotplate_platform::sync::Mutex;
 use spin::Once;
@@ -50,6 +50,8 @@ pub struct Class {
     /// In internal form: `java/lang/String`, `[I`. A hidden class's ends in `+` and a suffix of its own.
     pub name: &'static [u8],
     pub access: Access,
+    /// As the source declares them, which for a nested class is not what its class file's header says.
+    pub modifiers: Access,
     pub is_hidden: bool,
     pub has_finalizer: bool,
     /// It has a finalizer, or a subclass has.
@@ -101,6 +103,12 @@ impl Source {
         Self { pool, version, this_class, interfaces, attributes, resolved }
     }
 
+    /// What `InnerClasses` says of the class itself. None for a top-level class.
+    pub fn own_entry(&self) -> Option<&InnerClass> {
+        let name = self.pool.class_name(self.this_class);
+        self.attributes.inner_classes.iter().find(|entry| self.pool.class_name(entry.inner) == name)
+    }
+
     /// The class that the file describes, which its own entry resolves to from the start.
     pub fn class(&self) -> ClassRef {
         // SAFETY: a class entry resolves to a class.
@@ -124,6 +132,8 @@ impl Class {
     pub const ARRAY: i32 = offset_of!(Self, array) as i32;
     pub const ELEMENT_TYPE: i32 = offset_of!(Self, element_type) as i32;
     pub const HAS_FINALIZER: i32 = offset_of!(Self, has_finalizer) as i32;
+    pub const ACCESS: i32 = offset_of!(Self, access) as i32;
+    pub const MODIFIERS: i32 = offset_of!(Self, modifiers) as i32;
     pub const VTABLE: i32 = size_of::<Self>() as i32;
     /// The least `check_offset` of a secondary supertype.
     pub const FIRST_SECONDARY: i32 = Self::SUPERTYPES + 4 * DISPLAY_DEPTH as i32;

@@ -220,10 +220,15 @@ impl Vm for Queries<'_> {
             pool: method.pool(),
             force_inline: may_inline && method.flags.contains(MethodFlags::FORCE_INLINE),
             dont_inline: !may_inline || method.flags.contains(MethodFlags::DONT_INLINE),
+            is_caller_sensitive: method.flags.contains(MethodFlags::CALLER_SENSITIVE),
             is_redefined: method.is_replacement,
             invocations: profile(MethodId(method.address())).map_or(0, |_| calls.try_into().unwrap_or(u32::MAX)),
             compiled_size: code.map(|range| range.end - range.start),
         }
+    }
+
+    fn is_go_between(&self, method: MethodId) -> bool {
+        method_of(method).is_go_between()
     }
 
     fn class(&self, class: ClassId) -> ClassInfo<'_> {

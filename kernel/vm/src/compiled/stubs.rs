@@ -94,6 +94,8 @@ fn layout() -> Layout {
         class_check_offset: Class::CHECK_OFFSET,
         class_itable: Class::ITABLE,
         class_has_finalizer: Class::HAS_FINALIZER,
+        class_access: Class::ACCESS,
+        class_modifiers: Class::MODIFIERS,
         cache_class: UnlinkedCall::CLASS,
         cache_method: UnlinkedCall::TARGET,
         mirror_class: MIRROR_CLASS_OFFSET as i32,

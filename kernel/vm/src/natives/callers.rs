@@ -35,14 +35,6 @@ fn extends(class: ClassRef, library_class: &[u8]) -> bool {
     class.ancestors().any(|ancestor| ancestor.name == library_class && ancestor.loader.is_boot())
 }
 
-/// Whether it only passes a call on, for reflection or for a method handle.
-fn is_go_between(method: MethodRef) -> bool {
-    method.flags.contains(MethodFlags::LAMBDA_FORM)
-        || method.info.is_none()
-        || vm().universe.known().reflect_invoke.is_same_method(method)
-        || extends(method.holder, b"jdk/internal/reflect/MethodAccessorImpl")
-}
-
 /// The methods on the stack, from the caller of the running native method outwards.
 fn callers(t: &Thread) -> impl Iterator<Item = MethodRef> {
     t.java_frames().skip(1).map(|frame| frame.method)
@@ -51,7 +43,7 @@ fn callers(t: &Thread) -> impl Iterator<Item = MethodRef> {
 fn caller_class(t: &mut Thread) -> Result<Option<Obj>> {
     let (asking, caller) = {
         let mut methods = callers(t);
-        (methods.next(), methods.find(|method| !is_go_between(method)))
+        (methods.next(), methods.find(|method| !method.is_go_between()))
     };
     if !asking.is_some_and(|method| method.flags.contains(MethodFlags::CALLER_SENSITIVE)) {
         return Err(t.throw(throws::INTERNAL_ERROR, "CallerSensitive annotation expected at frame 1"));
@@ -65,7 +57,7 @@ fn latest_user_loader(t: &mut Thread) -> Option<Obj> {
 }
 
 fn class_context(t: &mut Thread) -> Result<Obj> {
-    let methods = callers(t).filter(|method| !is_go_between(method) && !method.is_native());
+    let methods = callers(t).filter(|method| !method.is_go_between() && !method.is_native());
     let classes: Vec<_> = methods.map(|method| method.holder).collect();
     mirrors(t, classes)
 }
@@ -116,6 +108,14 @@ fn privileged_call(frame: Frame) -> Option<[Option<Obj>; 2]> {
 }
 
 impl Method {
+    /// Whether it only passes a call on, for reflection or for a method handle.
+    pub fn is_go_between(&'static self) -> bool {
+        self.flags.contains(MethodFlags::LAMBDA_FORM)
+            || self.info.is_none()
+            || vm().universe.known().reflect_invoke.is_same_method(self)
+            || extends(self.holder, b"jdk/internal/reflect/MethodAccessorImpl")
+    }
+
     /// Access control reads the locals of such a method's frame, so it is neither compiled nor inlined.
     pub fn runs_privileged_action(&self) -> bool {
         self.name == b"executePrivileged" && extends(self.holder, b"java/security/AccessController")

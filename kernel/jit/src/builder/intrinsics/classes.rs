@@ -4,10 +4,10 @@ use super::table::ClassQuery;
 use crate::builder::arrays::array_node;
 use crate::builder::{Flow, frame::Slot, parser::Parser};
 use crate::ir::facts::Facts;
-use crate::ir::{Access, Alias, Cond, Probability, Test, Value};
-use crate::{ClassId, TrapReason};
+use crate::ir::{Access, Alias, Binary, Cond, Probability, Test, Value};
+use crate::{ClassId, Constant, TrapReason};
 use core::mem::offset_of;
-use hotplate_classfile::JavaType;
+use hotplate_classfile::{Access as Flags, JavaType};
 use hotplate_heap::{Shape, ShapeKind};
 
 impl Parser<'_, '_> {
@@ -46,6 +46,17 @@ impl Parser<'_, '_> {
                 let test = parser.has_shape(class, Cond::Ge, ShapeKind::PrimitiveArray);
                 Ok(parser.boolean(test))
             })?,
+            (ClassQuery::IsInterface, None) => self.unless_primitive(mirror, |parser, class| {
+                let flags = parser.load(Access::immutable(JavaType::Char, parser.vm.layout().class_access), &[class]);
+                let flag = parser.binary_with(Binary::And, flags, Flags::INTERFACE.bits().into());
+                let test = parser.against_zero(Cond::Ne, flag);
+                Ok(parser.boolean(test))
+            })?,
+            (ClassQuery::Modifiers | ClassQuery::AccessFlags, _) if may_guard => {
+                let (class, layout) = (self.require_class(mirror)?, self.vm.layout());
+                let offset = if query == ClassQuery::Modifiers { layout.class_modifiers } else { layout.class_access };
+                self.load(Access::immutable(JavaType::Char, offset), &[class])
+            }
             (ClassQuery::IsAssignableFrom, _) if may_guard => {
                 let (sub, sup) = (self.require_class(arguments[1])?, self.require_class(mirror)?);
                 self.boolean(Test::new(Cond::Subtype, sub, sup))
@@ -73,6 +84,18 @@ impl Parser<'_, '_> {
             _ => return Ok(None),
         };
         Ok(Some(self.slot(value)))
+    }
+
+    /// None unless the caller is among the methods that this one is inlined into.
+    pub(super) fn caller_class(&mut self) -> Option<Slot> {
+        let states = &self.graph.states;
+        let callers = core::iter::successors(self.context.caller, |&state| states[state].caller);
+        let mut callers = callers.map(|state| states[state].method);
+        let caller =
+            callers.find(|&method| !self.vm.is_go_between(method)).filter(|_| self.info.is_caller_sensitive)?;
+        let mirror = Constant::Object(self.vm.mirror(self.vm.method(caller).holder));
+        let mirror = self.graph.java_constant(mirror);
+        Some(self.slot(mirror))
     }
 
     fn constant_answer(&mut self, answer: bool) -> Value {

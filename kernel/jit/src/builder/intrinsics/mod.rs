@@ -51,6 +51,7 @@ impl Parser<'_, '_> {
                 let facts = Facts { non_null: true, ..Facts::instance_of(self.vm, info.holder) };
                 self.append(Node { facts, ..Node::new(Op::CurrentThread, Ty::Ref, &[]) })
             }
+            Intrinsic::CallerClass => return Ok(self.caller_class()),
             Intrinsic::Fence { full } => {
                 self.fence(full);
                 Value::NONE

@@ -14,6 +14,7 @@ pub enum Intrinsic {
     IntegerAbs,
     Compare,
     CurrentThread,
+    CallerClass,
     Fence {
         full: bool,
     },
@@ -57,6 +58,8 @@ pub enum ClassQuery {
     IsArray,
     IsPrimitive,
     IsInterface,
+    Modifiers,
+    AccessFlags,
     AllocateInstance,
     NewArray,
 }
@@ -92,6 +95,20 @@ const ELEMENTARY: &[Row] = &[
     ("log", "", I::Elementary(Routine::Log)),
     ("log10", "", I::Elementary(Routine::Log10)),
     ("pow", "", I::Elementary(Routine::Pow)),
+];
+
+/// `Math` calls these, and `Random.nextGaussian` the first.
+const STRICT: &[Row] = &[
+    ("log", "", I::Elementary(Routine::StrictLog)),
+    ("asin", "", I::Elementary(Routine::Asin)),
+    ("acos", "", I::Elementary(Routine::Acos)),
+    ("atan", "", I::Elementary(Routine::Atan)),
+    ("sinh", "", I::Elementary(Routine::Sinh)),
+    ("cosh", "", I::Elementary(Routine::Cosh)),
+    ("tanh", "", I::Elementary(Routine::Tanh)),
+    ("expm1", "", I::Elementary(Routine::Expm1)),
+    ("log1p", "", I::Elementary(Routine::Log1p)),
+    ("atan2", "", I::Elementary(Routine::Atan2)),
 ];
 
 const LATIN_1: &[Row] = &[
@@ -148,7 +165,11 @@ fn rows(class: &[u8]) -> &'static [Row] {
             ("isArray", "", I::Class(IsArray)),
             ("isPrimitive", "", I::Class(IsPrimitive)),
             ("isInterface", "", I::Class(IsInterface)),
+            ("getModifiers", "", I::Class(Modifiers)),
         ],
+        b"jdk/internal/reflect/Reflection" => {
+            &[("getCallerClass", "", I::CallerClass), ("getClassAccessFlags", "", I::Class(AccessFlags))]
+        }
         b"java/lang/StringUTF16" => &[
             ("getChar", "([BI)C", I::GetChar),
             ("putChar", "([BII)V", I::PutChar),
@@ -181,8 +202,7 @@ pub fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     let matches = |row: &&Row| row.0.as_bytes() == name && (row.1.is_empty() || row.1.as_bytes() == descriptor);
     let own_rows = match class {
         b"java/lang/Math" => ELEMENTARY,
-        // `Random.nextGaussian` calls it.
-        b"java/lang/StrictMath" => &[("log", "", I::Elementary(Routine::StrictLog))],
+        b"java/lang/StrictMath" => STRICT,
         _ => &[],
     };
     let row = rows(class).iter().chain(own_rows).find(matches).map(|row| row.2);

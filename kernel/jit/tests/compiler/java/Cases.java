@@ -94,6 +94,13 @@ class Cases {
     synchronized int locked() { return count; }
     static int callsLocked(Cases c) { return c.locked(); }
 
+    static int locksTwice(Cases c) { return c.locked() + c.locked(); }
+    static int trapsBetweenLocks(Cases c, int[] a) { return c.locked() + a[0] + c.locked(); }
+
+    static Object knowsCaller() { return java.lang.invoke.MethodHandles.lookup(); }
+    static Object asksForCaller() { return jdk.internal.reflect.Reflection.getCallerClass(); }
+    static int modifiers(Class<?> c) { return c.getModifiers(); }
+
     static int catches() { try { opaque(); return 0; } catch (IllegalStateException e) { return 1; } }
     static int catchesOwn(Error e) { try { throw e; } catch (Error same) { return 1; } }
 

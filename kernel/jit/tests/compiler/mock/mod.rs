@@ -36,6 +36,8 @@ pub const LAYOUT: Layout = Layout {
     class_check_offset: 40,
     class_itable: 44,
     class_has_finalizer: 52,
+    class_access: 60,
+    class_modifiers: 62,
     cache_class: 8,
     cache_method: 12,
     mirror_class: 8,
@@ -151,10 +153,15 @@ impl Vm for Mock {
             pool,
             force_inline: method.extras.has_annotation(pool, b"Ljdk/internal/vm/annotation/ForceInline;"),
             dont_inline: pool.utf8(method.name).starts_with(b"opaque"),
+            is_caller_sensitive: method.extras.has_annotation(pool, b"Ljdk/internal/reflect/CallerSensitive;"),
             is_redefined: false,
             invocations: if self.profile == Profile::Absent { 0 } else { 1000 },
             compiled_size: None,
         }
+    }
+
+    fn is_go_between(&self, method: MethodId) -> bool {
+        self.method(method).name == b"invoke"
     }
 
     fn class(&self, id: ClassId) -> ClassInfo<'_> {

@@ -20,6 +20,7 @@ static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     let sources = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/compiler/java")).unwrap();
     let mut javac = Command::new(JDK.join("bin/javac"));
     javac.args(["--add-exports", "java.base/jdk.internal.misc=ALL-UNNAMED", "-d"]).arg(&classes);
+    javac.args(["--add-exports", "java.base/jdk.internal.reflect=ALL-UNNAMED"]);
     assert!(javac.args(sources.map(|entry| entry.unwrap().path())).status().unwrap().success());
     classes
 });

@@ -6,7 +6,7 @@
 mod big_integers;
 mod strings;
 
-use crate::natives::math::{elementary, logarithm};
+use crate::natives::math::{elementary, hyperbolic, inverse, logarithm};
 use bytemuck::Pod;
 use hotplate_heap::{ARRAY_BASE, LENGTH_OFFSET};
 use hotplate_jit::Routine;
@@ -39,7 +39,16 @@ routines! {
     Log => |[x, ..]| Some(elementary::log(x.0)),
     Log10 => |[x, ..]| Some(elementary::log10(x.0)),
     Pow => |[x, y, ..]| Some(elementary::pow(x.0, y.0)),
-    StrictLog => |[x, ..]| Some(logarithm::log(f64::from_bits(x.0)).to_bits()),
+    StrictLog => |[x, ..]| Some(logarithm::log(x.double()).to_bits()),
+    Asin => |[x, ..]| Some(inverse::asin(x.double()).to_bits()),
+    Acos => |[x, ..]| Some(inverse::acos(x.double()).to_bits()),
+    Atan => |[x, ..]| Some(inverse::atan(x.double()).to_bits()),
+    Sinh => |[x, ..]| Some(hyperbolic::sinh(x.double()).to_bits()),
+    Cosh => |[x, ..]| Some(hyperbolic::cosh(x.double()).to_bits()),
+    Tanh => |[x, ..]| Some(hyperbolic::tanh(x.double()).to_bits()),
+    Expm1 => |[x, ..]| Some(hyperbolic::expm1(x.double()).to_bits()),
+    Log1p => |[x, ..]| Some(logarithm::log1p(x.double()).to_bits()),
+    Atan2 => |[y, x, ..]| Some(inverse::atan2(y.double(), x.double()).to_bits()),
     Crc32 => |[sum, byte, ..]| Some(zlib_rs::crc32::crc32(sum.0 as u32, &[byte.0 as u8]).into()),
     Adler32 => |[sum, byte, ..]| Some(zlib_rs::adler32::adler32(sum.0 as u32, &[byte.0 as u8]).into()),
     NanoTime => |_| Some(crate::prelude::platform().monotonic_time().as_nanos() as u64),
@@ -60,6 +69,10 @@ struct Word(u64);
 
 impl Word {
     const ZERO: Self = Self(0);
+
+    fn double(self) -> f64 {
+        f64::from_bits(self.0)
+    }
 
     /// A negative int is too large for any array.
     fn index(self) -> usize {

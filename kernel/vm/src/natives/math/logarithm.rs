@@ -1,10 +1,9 @@
 //! Logarithms. Each writes its argument as `2^k * (1 + f)` with `1 + f` near 1, and sums a series in `f / (2 + f)`.
 
-use super::{Inline, magnitude, polynomial};
+use super::{Inline, LN_2, magnitude, polynomial};
 use core::f64::consts::LOG10_E;
 
-/// A constant in two parts, of which the first gives an exact product with any exponent.
-const LN_2: (f64, f64) = (0.6931471803691238, 1.9082149292705877e-10);
+/// In two parts, as [`LN_2`] is.
 const LOG10_2: (f64, f64) = (0.30102999566361177, 3.694239077158931e-13);
 const SERIES: [f64; 7] = [
     0.6666666666666735,

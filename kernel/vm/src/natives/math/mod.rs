@@ -4,14 +4,22 @@
 //! thresholds and coefficients of fdlibm 5.3. The order of their operations is part of the result.
 
 pub mod elementary;
-mod hyperbolic;
+pub mod hyperbolic;
 mod inline;
+pub mod inverse;
 pub mod logarithm;
 mod reduction;
 mod trigonometry;
 
 use crate::prelude::*;
 use inline::Inline;
+
+/// As [`magnitude`] gives it.
+const ONE: u32 = 0x3ff0_0000;
+/// What [`PI`](core::f64::consts::PI) lacks of the true number.
+const PI_TAIL: f64 = 1.2246467991473532e-16;
+/// In two parts, of which the first gives an exact product with any exponent.
+const LN_2: (f64, f64) = (0.6931471803691238, 1.9082149292705877e-10);
 
 natives! {
     "java/lang/Math" {
@@ -27,17 +35,17 @@ natives! {
         "sin" => |_: &mut Thread, x| trigonometry::sin(x),
         "cos" => |_: &mut Thread, x| trigonometry::cos(x),
         "tan" => |_: &mut Thread, x| trigonometry::tan(x),
-        "asin" => |_: &mut Thread, x| libm::asin(x),
-        "acos" => |_: &mut Thread, x| libm::acos(x),
-        "atan" => |_: &mut Thread, x| libm::atan(x),
-        "atan2" => |_: &mut Thread, y, x| trigonometry::atan2(y, x),
+        "asin" => |_: &mut Thread, x| inverse::asin(x),
+        "acos" => |_: &mut Thread, x| inverse::acos(x),
+        "atan" => |_: &mut Thread, x| inverse::atan(x),
+        "atan2" => |_: &mut Thread, y, x| inverse::atan2(y, x),
         "sinh" => |_: &mut Thread, x| hyperbolic::sinh(x),
         "cosh" => |_: &mut Thread, x| hyperbolic::cosh(x),
         "tanh" => |_: &mut Thread, x| hyperbolic::tanh(x),
         "log" => |_: &mut Thread, x| logarithm::log(x),
         "log10" => |_: &mut Thread, x| logarithm::log10(x),
         "log1p" => |_: &mut Thread, x| logarithm::log1p(x),
-        "expm1" => |_: &mut Thread, x| libm::expm1(x),
+        "expm1" => |_: &mut Thread, x| hyperbolic::expm1(x),
         "sqrt" => |_: &mut Thread, x| libm::sqrt(x),
         "IEEEremainder" => |_: &mut Thread, x, y| libm::remainder(x, y),
     }

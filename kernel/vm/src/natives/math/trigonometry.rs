@@ -1,11 +1,11 @@
 //! The circular functions: a polynomial for an angle within an eighth of a turn of zero, and symmetry for the rest.
 
 use super::{
-    magnitude, polynomial,
+    Inline, PI_TAIL, magnitude, polynomial,
     reduction::{Angle, reduce},
     without_low_word,
 };
-use core::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI};
+use core::f64::consts::FRAC_PI_4;
 
 const SINE: [f64; 6] = [
     -0.16666666666666632,
@@ -41,8 +41,6 @@ const TANGENT: [f64; 13] = [
 
 /// Below 2^-27, the first term of a series is all that shows.
 const TINY: u32 = 0x3e40_0000;
-/// What [`PI`] lacks of the true number.
-const PI_TAIL: f64 = 1.2246467991473532e-16;
 
 pub fn sin(x: f64) -> f64 {
     shifted_sine(x, 0)
@@ -60,17 +58,17 @@ fn shifted_sine(x: f64, more_quarters: i32) -> f64 {
 }
 
 fn small_sine(Angle { head: x, tail, .. }: Angle) -> f64 {
-    let (z, [first, rest @ ..]) = (x * x, SINE);
-    let (cube, r) = (z * x, polynomial(z, rest));
+    let (z, [first, rest @ ..]) = (Inline(x) * x, SINE);
+    let (cube, r) = (z * x, polynomial(z.0, rest));
     match tail {
         _ if magnitude(x) < TINY => x,
-        None => x + cube * (first + z * r),
-        Some(y) => x - ((z * (0.5 * y - cube * r) - y) - cube * first),
+        None => (x + cube * (first + z * r)).0,
+        Some(y) => (x - ((z * (0.5 * Inline(y) - cube * r) - y) - cube * first)).0,
     }
 }
 
 fn small_cosine(Angle { head: x, tail, .. }: Angle) -> f64 {
-    let z = x * x;
+    let z = Inline(x) * x;
     // Roughly `z / 2`, and exact to subtract from 1.
     let estimate = match magnitude(x) {
         ..TINY => return 1.0,
@@ -78,7 +76,8 @@ fn small_cosine(Angle { head: x, tail, .. }: Angle) -> f64 {
         0x3fd3_3333..=0x3fe9_0000 => without_low_word(x.abs()) / 4.0,
         _ => 0.28125,
     };
-    (1.0 - estimate) - ((0.5 * z - estimate) - (z * (z * polynomial(z, COSINE)) - x * tail.unwrap_or(0.0)))
+    let rest = z * (z * polynomial(z.0, COSINE)) - Inline(x) * tail.unwrap_or(0.0);
+    ((1.0 - Inline(estimate)) - ((0.5 * z - estimate) - rest)).0
 }
 
 pub fn tan(x: f64) -> f64 {
@@ -106,16 +105,4 @@ fn negative_reciprocal(head: f64, tail: f64) -> f64 {
     let rough = -1.0 / (head + tail);
     let (sum, quotient) = (without_low_word(head + tail), without_low_word(rough));
     quotient + rough * ((1.0 + quotient * sum) + quotient * (tail - (sum - head)))
-}
-
-pub fn atan2(y: f64, x: f64) -> f64 {
-    if x == 1.0 || x == 0.0 || y == 0.0 || !x.is_finite() || !y.is_finite() {
-        return libm::atan2(y, x);
-    }
-    let from_axis = match (magnitude(y) as i32 - magnitude(x) as i32) >> 20 {
-        61.. => FRAC_PI_2 + 0.5 * PI_TAIL,
-        ..-60 if x < 0.0 => 0.0,
-        _ => libm::atan((y / x).abs()),
-    };
-    if x > 0.0 { from_axis } else { PI - (from_axis - PI_TAIL) }.copysign(y)
 }

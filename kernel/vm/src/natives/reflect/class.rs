@@ -1,6 +1,6 @@
 //! `java.lang.Class`: what kind of type it is, its supertypes, and its own attributes.
 
-use super::{mirrors, nesting::own_entry, pool_text, raw_attribute};
+use super::{mirrors, pool_text, raw_attribute};
 use crate::{
     class::Type,
     natives::{clone_object, system::nothing_to_do},
@@ -22,7 +22,7 @@ natives! {
         "isAssignableFrom" => is_assignable_from,
         "getSuperclass" => superclass,
         "getInterfaces0" => interfaces,
-        "getModifiers" => |_: &mut Thread, this| i32::from(modifiers(this).bits()),
+        "getModifiers" => |_: &mut Thread, this: Type| flags(this, |class| class.modifiers),
         "getSigners" => signers,
         "setSigners" => set_signers,
         "getGenericSignature0" => generic_signature,
@@ -34,7 +34,7 @@ natives! {
         },
     }
     "jdk/internal/reflect/Reflection" {
-        "getClassAccessFlags" => access_flags,
+        "getClassAccessFlags" => |_: &mut Thread, ty: Type| flags(ty, |class| class.access),
     }
     "java/io/ObjectStreamClass" {
         "initNative" => nothing_to_do,
@@ -42,9 +42,9 @@ natives! {
     }
 }
 
-/// A primitive or an array type can be neither extended nor instantiated with `new`.
-const BUILT_IN: Access = Access::ABSTRACT.union(Access::FINAL);
-const VISIBILITY: Access = Access::PUBLIC.union(Access::PROTECTED).union(Access::PRIVATE);
+fn flags(ty: Type, of_class: fn(ClassRef) -> Access) -> i32 {
+    ty.class().map_or(Access::ABSTRACT | Access::FINAL | Access::PUBLIC, of_class).bits().into()
+}
 
 fn attributes(ty: Type) -> Option<&'static ClassAttributes> {
     ty.declared().map(|class| &class.file().attributes)
@@ -88,19 +88,6 @@ fn superclass(_: &mut Thread, this: Type) -> Option<Obj> {
 
 fn interfaces(t: &mut Thread, this: Type) -> Result<Obj> {
     mirrors(t, this.class().map_or(&[][..], |class| &class.interfaces).iter().copied())
-}
-
-/// As the source declares them, which for a nested class is not what its class file's header says.
-fn modifiers(ty: Type) -> Access {
-    let Type::Class(class) = ty else { return BUILT_IN | Access::PUBLIC };
-    match class.component() {
-        Some(element) => BUILT_IN | modifiers(element) & VISIBILITY,
-        None => own_entry(class).map_or(class.access, |entry| entry.access) - Access::SUPER - Access::MODULE,
-    }
-}
-
-fn access_flags(_: &mut Thread, ty: Type) -> i32 {
-    ty.declared().map_or_else(|| modifiers(ty), |class| class.access).bits().into()
 }
 
 fn signers(t: &mut Thread, this: Obj) -> Result<Option<Obj>> {

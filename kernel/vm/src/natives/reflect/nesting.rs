@@ -29,11 +29,6 @@ fn names(user: ClassRef, index: CpIndex, class: ClassRef) -> bool {
     user == class && index == user.file().this_class || user.pool().class_name(index) == class.name
 }
 
-/// None for a top-level class.
-pub(super) fn own_entry(class: ClassRef) -> Option<&'static InnerClass> {
-    entries(class).find(|entry| names(class, entry.inner, class))
-}
-
 /// A class cannot make itself another's member: both must say so.
 fn check_agreement(t: &mut Thread, outer: ClassRef, inner: ClassRef) -> Result<()> {
     let is_listed = |entry: &InnerClass| {
@@ -47,7 +42,7 @@ fn check_agreement(t: &mut Thread, outer: ClassRef, inner: ClassRef) -> Result<(
 }
 
 fn declaring_class(t: &mut Thread, this: Type) -> Result<Option<Obj>> {
-    let Some((class, outer)) = this.declared().and_then(|class| Some((class, own_entry(class)?.outer?))) else {
+    let Some((class, outer)) = this.declared().and_then(|class| Some((class, class.file().own_entry()?.outer?))) else {
         return Ok(None);
     };
     let outer = class.resolve_class(t, outer)?;
@@ -65,7 +60,7 @@ fn declared_classes(t: &mut Thread, this: Type) -> Result<Obj> {
 }
 
 fn simple_name(t: &mut Thread, this: Type) -> Result<Option<Obj>> {
-    this.declared().map_or(Ok(None), |class| pool_text(t, class, own_entry(class).and_then(|entry| entry.name)))
+    this.declared().map_or(Ok(None), |class| pool_text(t, class, class.file().own_entry().and_then(|entry| entry.name)))
 }
 
 /// The class, then the method's name and descriptor, which are null for an initializer.

@@ -3,12 +3,33 @@
 //! They compute in fixed point, with about nine bits to spare, so nearly every result is correctly rounded. Integers
 //! are the fast way here: the kernel's Rust has no floating-point unit, and an emulator calls a helper for each
 //! floating-point instruction. "Qn" says that a number counts units of 2^-n. The tables are computed by the compiler.
+//! A platform that has the C library uses that instead, where it gives the same.
 
 mod circular;
 mod powers;
 
-pub use circular::{cos, sin, tan};
-pub use powers::{exp, log, log10, pow};
+pub use powers::{log10, pow};
+
+use hotplate_platform::{FloatFunctions, platform};
+
+/// Kept here because an emulator takes long over a call of the platform.
+static OF_PLATFORM: spin::Once<&FloatFunctions> = spin::Once::new();
+
+/// Comes before any Java code runs.
+pub fn prefer_platform() {
+    platform().float_functions().map(|functions| OF_PLATFORM.call_once(|| functions));
+}
+
+macro_rules! either {
+    ($($module:ident::$name:ident),*) => {$(
+        #[inline]
+        pub fn $name(x: u64) -> u64 {
+            OF_PLATFORM.get().map_or_else(|| $module::$name(x), |functions| (functions.$name)(x))
+        }
+    )*};
+}
+
+either!(circular::sin, circular::cos, circular::tan, powers::exp, powers::log);
 
 const SIGN: u64 = 1 << 63;
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;

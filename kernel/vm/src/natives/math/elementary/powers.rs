@@ -1,6 +1,6 @@
 //! Logarithms and powers. A table takes each argument to within 2^-8 of where a short series is exact enough.
 
-use super::{INFINITY, ONE, SIGN, Wide, high, high_wide, product, series, table};
+use super::{INFINITY, OF_PLATFORM, ONE, SIGN, Wide, high, high_wide, product, series, table};
 
 /// `ln(above / below)` in Q116, by the series of the inverse hyperbolic tangent.
 const fn ln_of_ratio(above: i128, below: i128) -> i128 {
@@ -98,10 +98,13 @@ pub fn pow(x: u64, y: u64) -> u64 {
     if !is_ordinary(x) || !is_ordinary(y) || x & !SIGN == ONE || [2f64.to_bits(), 0.5f64.to_bits()].contains(&y) {
         return special_power(f64::from_bits(x), f64::from_bits(y)).to_bits();
     }
-    let (x, y) = (Wide::of(x), Wide::of(y));
+    let (bits, x, y) = ((x, y), Wide::of(x), Wide::of(y));
     let lowest_bit = y.exponent - 63 + y.mantissa.trailing_zeros() as i32;
     if x.is_negative && lowest_bit < 0 {
         return f64::NAN.to_bits();
+    }
+    if let Some(functions) = OF_PLATFORM.get().filter(|_| lowest_bit < 0) {
+        return (functions.pow)(bits.0, bits.1);
     }
     let ln = ln(x);
     let shift = ln.unsigned_abs().leading_zeros();
