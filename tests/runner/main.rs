@@ -6,6 +6,8 @@
 mod boot_image;
 mod command_line;
 mod console;
+mod endurance;
+mod faults;
 mod harness;
 mod locks;
 mod mechanisms;
@@ -14,6 +16,7 @@ mod qemu;
 mod reports;
 mod run;
 mod signals;
+mod stress;
 mod workspace;
 
 use libtest_mimic::{Arguments, Trial};
@@ -37,6 +40,9 @@ fn main() -> anyhow::Result<()> {
         qemu::trials(),
         mechanisms::trials(),
         reports::trials(),
+        stress::trials(),
+        faults::trials(),
+        endurance::trials(),
     ]
     .into_iter()
     .flatten()

@@ -1,6 +1,6 @@
 //! The five safepoint mechanisms, and the time-out. `qemu.rs` has what QEMU sees of them.
 
-use std::{path::Path, process::Command};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use hotplate_harness::Expectation;
@@ -8,14 +8,15 @@ use hotplate_protocol::SafepointPoll;
 use libtest_mimic::Trial;
 
 use crate::{
-    run::{Outcome, TIME_LIMIT_SECONDS, Vm},
+    programs::passes,
+    run::{Outcome, Vm},
     trial, workspace,
 };
 
 /// Between them: both kinds of poll, moved references, and frames that are deoptimized while they are stopped.
 const DENSE_PROGRAMS: [&str; 2] = ["programs/Safepoints.java", "programs/Invalidation.java"];
 /// Each with whether the default suite uses it.
-const MACHINES: [(&str, &str, bool); 4] =
+pub const MACHINES: [(&str, &str, bool); 4] =
     [("hosted", "--hosted", true), ("smp1", "--smp=1", false), ("smp2", "--smp=2", true), ("smp4", "--smp=4", false)];
 
 pub fn trials() -> Vec<Trial> {
@@ -23,7 +24,9 @@ pub fn trials() -> Vec<Trial> {
     for (machine, option, is_default) in MACHINES {
         for mechanism in SafepointPoll::ALL.into_iter().filter(|poll| machine != "hosted" || poll.works_hosted()) {
             let test = |group: &str, paths: &'static [&str]| {
-                trial(format!("{group}::{machine}::{}", mechanism.name()), move |_| passes(option, mechanism, paths))
+                trial(format!("{group}::{machine}::{}", mechanism.name()), move |_| {
+                    passes(&[option, &self::option(mechanism)], paths)
+                })
             };
             trials.extend(is_default.then(|| test("mechanisms", &DENSE_PROGRAMS)));
             trials.push(test("matrix", &["programs"]).with_ignored_flag(true));
@@ -39,15 +42,6 @@ pub fn trials() -> Vec<Trial> {
 
 pub fn option(mechanism: SafepointPoll) -> String {
     format!("-XX:SafepointPoll={}", mechanism.name())
-}
-
-fn passes(machine: &str, mechanism: SafepointPoll, paths: &[&str]) -> Result<()> {
-    let mut command = Command::new(workspace::hotplate()?);
-    command.args([machine, &option(mechanism), "--jobs=1", &format!("--timeout={TIME_LIMIT_SECONDS}"), "--test"]);
-    let output = command.args(paths.iter().map(|path| workspace::source(path))).output()?;
-    let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    ensure!(output.status.success() && report.ends_with(" passed, 0 failed\n"), "{errors}{report}");
-    Ok(())
 }
 
 fn hosted_refuses_cpu_page(folder: &Path) -> Result<()> {

@@ -33,19 +33,9 @@ pub fn trials() -> Result<Vec<Trial>> {
 
 fn trial(configuration: &str, options: &[&str], program: &Path) -> Trial {
     let name = format!("{configuration}::{}", program.file_stem().unwrap_or_default().display());
-    let (options, program): (Vec<_>, _) = (options.iter().map(|&option| option.into()).collect(), program.to_owned());
-    Trial::test(name, move || check(&options, &program).map_err(|error| format!("{error:#}").into()))
-}
-
-fn check(options: &[String], program: &Path) -> Result<()> {
-    let mut command = Command::new(workspace::hotplate()?);
-    compile_all_once();
-    command.args(options).args(["--timeout", &TIME_LIMIT_SECONDS.to_string(), "--test"]).arg(program);
-    let output = command.output()?;
-    let report = String::from_utf8_lossy(&output.stdout);
-    let has_passed = output.status.success() && report.ends_with("\n1 passed, 0 failed\n");
-    ensure!(has_passed, "{}{report}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
+    let options: Vec<String> = options.iter().map(|&option| option.into()).collect();
+    let program = program.to_string_lossy().into_owned();
+    crate::trial(name, move |_| passes(&Vec::from_iter(options.iter().map(String::as_str)), &[&program]))
 }
 
 /// Fills the cache in one batch. A program that does not compile says so when its own turn comes.
@@ -55,4 +45,15 @@ fn compile_all_once() {
         workspace::run_tool(command.args(["--compile-only", "--test"]).arg(workspace::source("programs")))
     });
     LazyLock::force(&BATCH);
+}
+
+/// Runs these programs or folders through the harness, one at a time.
+pub fn passes(options: &[&str], paths: &[&str]) -> Result<()> {
+    let mut command = Command::new(workspace::hotplate()?);
+    compile_all_once();
+    command.args(options).args(["--jobs=1", &format!("--timeout={TIME_LIMIT_SECONDS}"), "--test"]);
+    let output = command.args(paths.iter().map(|path| workspace::source(path))).output()?;
+    let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    ensure!(output.status.success() && report.ends_with(" passed, 0 failed\n"), "{errors}{report}");
+    Ok(())
 }

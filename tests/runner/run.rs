@@ -49,6 +49,13 @@ impl Vm {
         Test::fix_environment(command.current_dir(folder).stdin(Stdio::null()));
         Ok(command)
     }
+
+    /// The same with the fixtures as its class path, and the words of `line`.
+    pub fn fixture(self, folder: &Path, line: &str) -> Result<Command> {
+        let mut command = self.command(folder)?;
+        command.arg("-cp").arg(workspace::classes()?).args(line.split_whitespace());
+        Ok(command)
+    }
 }
 
 /// What a finished command did.
@@ -69,6 +76,14 @@ impl Outcome {
         let (log, errors) = Log::separate(&String::from_utf8_lossy(&fs::read(errors)?));
         let transcript = Transcript { output: output.stdout, errors: errors.into() };
         Ok(Self { status, transcript, log, command: format!("{command:?}").replace('"', "") })
+    }
+
+    /// For output that only has to mention something.
+    pub fn check_mention(&self, status: i32, text: &str) -> Result<()> {
+        let Self { command, transcript, .. } = self;
+        let is_right = self.status == status && transcript.to_string().contains(text);
+        ensure!(is_right, "{command}\nstatus {}, expected {status} and `{text}`:\n{transcript}", self.status);
+        Ok(())
     }
 
     pub fn check(&self, status: i32, transcript: &Transcript) -> Result<()> {

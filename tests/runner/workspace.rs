@@ -66,7 +66,13 @@ pub fn classes() -> Result<&'static Path> {
         let folder = empty_folder(Path::new(TEMPORARY).join("classes"))?;
         let mut javac = Command::new("javac");
         // Concatenating with invokedynamic would make each fixture start java.lang.invoke.
-        javac.args(["-J-XX:TieredStopAtLevel=1", "--release", "17", "-encoding", "UTF-8", "-XDstringConcat=inline"]);
+        javac.args([
+            "-J-XX:TieredStopAtLevel=1",
+            "-XDignore.symbol.file",
+            "-encoding",
+            "UTF-8",
+            "-XDstringConcat=inline",
+        ]);
         run_tool(javac.arg("-d").arg(&folder).args(java_files("fixtures")?))?;
         Ok(folder)
     });

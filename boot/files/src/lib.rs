@@ -7,6 +7,7 @@
 mod descriptors;
 mod open_file;
 mod paths;
+mod scratch;
 mod signals;
 mod system;
 mod terminal;
@@ -14,6 +15,7 @@ mod view;
 mod waiting;
 mod walk;
 
+pub use scratch::Scratch;
 pub use view::{View, ViewError};
 
 use descriptors::Descriptors;

@@ -1,7 +1,7 @@
 //! Resolves the guest's paths, one name at a time, checking each against the view.
 
 use crate::{
-    fail,
+    Scratch, fail,
     view::{MAX_LINKS, View, Visibility},
 };
 use hotplate_protocol::Errno;
@@ -9,14 +9,10 @@ use rustix::fs::{self, Mode, OFlags};
 use std::{
     ffi::{OsStr, OsString},
     io,
-    os::{
-        fd::OwnedFd,
-        unix::{ffi::OsStrExt, fs::PermissionsExt},
-    },
+    os::{fd::OwnedFd, unix::ffi::OsStrExt},
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
-use tempfile::TempDir;
 
 const MAX_PATH: usize = 4096;
 const STEP: OFlags = OFlags::PATH.union(OFlags::DIRECTORY).union(OFlags::NOFOLLOW).union(OFlags::CLOEXEC);
@@ -42,7 +38,7 @@ pub(crate) struct Tree {
     view: View,
     root: Arc<OwnedFd>,
     /// The host's side of the private temporary folder, made when it is first used.
-    private: Mutex<Option<(TempDir, Arc<OwnedFd>)>>,
+    private: Mutex<Option<(Scratch, Arc<OwnedFd>)>>,
 }
 
 impl Tree {
@@ -63,8 +59,7 @@ impl Tree {
         if let Some((_, directory)) = &*private {
             return Ok(directory.clone());
         }
-        let owner_only = std::fs::Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix("hotplate-").permissions(owner_only).tempdir()?;
+        let folder = Scratch::new()?;
         let directory = Arc::new(fs::open(folder.path(), STEP, Mode::empty())?);
         *private = Some((folder, directory.clone()));
         Ok(directory)

@@ -123,8 +123,8 @@ impl Header {
         }
     }
 
-    pub fn expectations(&self, mode: ExecutionMode) -> Vec<Expectation> {
-        self.logs.iter().filter(|(only, _)| only.is_none_or(|only| only == mode)).map(|log| log.1.clone()).collect()
+    pub fn expectations(&self, mode: Option<ExecutionMode>) -> Vec<Expectation> {
+        self.logs.iter().filter(|(only, _)| only.is_none() || *only == mode).map(|log| log.1.clone()).collect()
     }
 }
 
@@ -151,9 +151,15 @@ mod tests {
                     // log at most 2 when compiled: [jit] $NAME.main\n";
         let header = read(text).unwrap();
         let always = Expectation::some("[gc] a");
-        assert_eq!(header.expectations(ExecutionMode::Interpreted), std::slice::from_ref(&always));
-        assert_eq!(header.expectations(ExecutionMode::Mixed), [always.clone(), Expectation::at_most(0, "[jit] b")]);
-        assert_eq!(header.expectations(ExecutionMode::Compiled), [always, Expectation::at_most(2, "[jit] Name.main")]);
+        assert_eq!(header.expectations(Some(ExecutionMode::Interpreted)), std::slice::from_ref(&always));
+        assert_eq!(
+            header.expectations(Some(ExecutionMode::Mixed)),
+            [always.clone(), Expectation::at_most(0, "[jit] b")]
+        );
+        assert_eq!(
+            header.expectations(Some(ExecutionMode::Compiled)),
+            [always, Expectation::at_most(2, "[jit] Name.main")]
+        );
     }
 
     #[test]

@@ -62,7 +62,8 @@ pub struct Test {
 
 #[derive(Clone, Copy)]
 pub enum Vm {
-    Hotplate(ExecutionMode),
+    /// Without a mode under stress, where only the log lines for every mode hold.
+    Hotplate(Option<ExecutionMode>),
     /// The JDK's own, whose logs are not checked.
     Java,
 }
@@ -130,7 +131,7 @@ impl Test {
     }
 
     pub(crate) fn run(&self, launch: &Launch, interruption: &Interruption) -> Result<Run> {
-        let scratch = tempfile::Builder::new().prefix("hotplate-test-").tempdir().context("cannot make a folder")?;
+        let scratch = hotplate_files::Scratch::new().context("cannot make a folder")?;
         let (log, directory) = (scratch.path().join("log"), scratch.path().join("work"));
         let mut command = Command::new(&launch.program);
         command.args(&launch.options);

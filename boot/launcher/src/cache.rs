@@ -2,10 +2,10 @@
 //! may race. Any entry can be deleted.
 
 use anyhow::{Context, Result, ensure};
+use hotplate_files::Scratch;
 use std::{
     env,
     fs::{self, DirBuilder, Permissions},
-    io::Write,
     os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
 };
@@ -35,11 +35,11 @@ fn make_private(folder: &Path) -> Result<()> {
 
 pub fn write(path: &Path, contents: &[u8], mode: u32) -> Result<()> {
     let write = || -> Result<()> {
-        let folder = path.parent().context("no folder")?;
-        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
-        file.write_all(contents)?;
-        // This closes the file first: Linux refuses to run one that is open for writing.
-        Ok(file.into_temp_path().persist(path)?)
+        let work = Scratch::new_in(path.parent().context("no folder")?)?;
+        let draft = work.path().join("draft");
+        fs::write(&draft, contents)?;
+        fs::set_permissions(&draft, Permissions::from_mode(mode))?;
+        Ok(fs::rename(draft, path)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -9,7 +9,7 @@ use crate::{
     source::{self, Source},
 };
 use anyhow::{Context, Result, bail, ensure};
-use hotplate_files::View;
+use hotplate_files::{Scratch, View};
 use hotplate_protocol::{BootImage, Flags, LogTag, Program, VmConfig, channel::RAMDISK_GRAIN};
 use std::{
     fs::{self, File},
@@ -117,6 +117,7 @@ impl Wanted<'_> {
                 back_edge_threshold: user.flags.back_edge_threshold,
                 reserved_code_cache_size: user.flags.reserved_code_cache_size,
                 safepoint_poll: user.flags.safepoint_poll,
+                zap_dead_locals: user.flags.zap_dead_locals,
                 ..Flags::default()
             },
             properties,
@@ -131,7 +132,7 @@ impl Wanted<'_> {
         folder: &Path,
         run: impl FnOnce(VmConfig, View) -> Result<i32>,
     ) -> Result<Vec<u8>> {
-        let work = tempfile::tempdir_in(folder).context("cannot write to the cache")?;
+        let work = Scratch::new_in(folder).context("cannot write to the cache")?;
         let (source, image) = (work.path().join("WarmUp.java"), work.path().join("image"));
         fs::write(&source, WARM_UP)?;
         let source = Source { path: &source, encoding: "UTF-8", class_path: "", libraries: &[], jdk: self.jdk };

@@ -8,6 +8,9 @@ mod place {
     use anyhow::Result;
     use std::path::PathBuf;
 
+    /// Several versions of the launcher may share the cache.
+    const MOST_KERNELS: usize = 16;
+
     macro_rules! unpack {
         ($name:literal) => {
             unpack(
@@ -26,8 +29,10 @@ mod place {
     }
 
     fn unpack(name: &str, contents: &[u8]) -> Result<PathBuf> {
-        let path = cache::folder("kernels")?.join(name);
+        let folder = cache::folder("kernels")?;
+        let path = folder.join(name);
         if !path.metadata().is_ok_and(|file| file.len() == contents.len() as u64) {
+            cache::prune(&folder, MOST_KERNELS);
             cache::write(&path, contents, 0o755)?;
         }
         Ok(path)

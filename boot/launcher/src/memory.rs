@@ -10,7 +10,9 @@ const MB: u64 = 1 << 20;
 const DEFAULT_HEAP: u64 = 1024 * MB;
 const MIN_HEAP: u64 = 2 * MB;
 const MAX_HEAP: u64 = (JAVA_HEAP.end - JAVA_HEAP.start) as u64;
-const MIN_MEMORY: u64 = 16 * MB;
+const MIN_MEMORY: u64 = 24 * MB;
+/// Far more than the largest heap and all else can use.
+const MAX_MEMORY: u64 = 64 << 30;
 const DEFAULT_STACK: u64 = MB;
 const MIN_STACK: u64 = 136 * KB;
 const MAX_STACK: u64 = 1024 * MB;
@@ -33,7 +35,8 @@ pub fn settle(options: &Options) -> Result<Sizes> {
     // As for `java`, `-Xss0` means the default.
     let stack = options.stack_size.filter(|size| *size != 0).unwrap_or(DEFAULT_STACK);
     ensure!((MIN_STACK..=MAX_STACK).contains(&stack), "-Xss must be from {}k to {}m", MIN_STACK / KB, MAX_STACK / MB);
-    ensure!(options.memory.is_none_or(|memory| memory >= MIN_MEMORY), "--mem must be at least {}m", MIN_MEMORY / MB);
+    let is_possible = |memory| (MIN_MEMORY..=MAX_MEMORY).contains(&memory);
+    ensure!(options.memory.is_none_or(is_possible), "--mem must be from {}m to {}g", MIN_MEMORY / MB, MAX_MEMORY >> 30);
 
     let code = options.config.flags.reserved_code_cache_size;
     let beside = |heap: u64| RUNTIME + code + FULL_STACKS * stack + heap / TABLES_DIVISOR;
@@ -73,6 +76,6 @@ mod tests {
         let message = |heap, memory| sizes(heap, memory).unwrap_err().to_string();
         assert_eq!(message(Some(4096), None), "-Xmx must be from 2m to 3072m");
         assert_eq!(message(Some(512), Some(256)), "a heap of 512m does not fit in --mem 256m");
-        assert_eq!(message(None, Some(1)), "--mem must be at least 16m");
+        assert_eq!(message(None, Some(1)), "--mem must be from 24m to 64g");
     }
 }

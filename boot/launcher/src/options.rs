@@ -371,10 +371,9 @@ fn set_flag(flags: &mut Flags, setting: &str) -> Result<()> {
             *number = size(value).with_context(|| format!("-XX:{name}"))?;
             ensure!(limits.contains(number), "-XX:{name} must be from {} to {}", limits.start(), limits.end());
         }
-        (Some(FlagSlot::Poll(poll)), sign, value) => {
-            let names = SafepointPoll::ALL.map(SafepointPoll::name).join(", ");
-            let chosen = value.filter(|_| sign.is_empty()).and_then(SafepointPoll::from_name);
-            *poll = chosen.with_context(|| format!("-XX:{setting} names no mechanism; {name} takes one of {names}"))?;
+        (Some(FlagSlot::Choice(choice)), sign, value) => {
+            let is_known = sign.is_empty() && value.is_some_and(|value| choice.choose(value));
+            ensure!(is_known, "-XX:{setting} is wrong; {name} takes one of {}", choice.names().join(", "));
         }
         (Some(FlagSlot::Number(..)), ..) => bail!("{name} takes a number; write -XX:{name}=value"),
     }

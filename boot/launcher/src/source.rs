@@ -79,7 +79,7 @@ pub fn compile_all(
     let missing: Vec<_> = (0..units.len()).filter(|&at| results[at].is_none() && seen.insert(&records[at])).collect();
     if let Some(&first) = missing.first() {
         announce(missing.len());
-        let work = tempfile::tempdir_in(cache).context("cannot write to the cache")?;
+        let work = hotplate_files::Scratch::new_in(cache).context("cannot write to the cache")?;
         let folder = |number: usize| work.path().join(number.to_string());
         missing.iter().enumerate().try_for_each(|(number, &at)| units[at].write_job(&folder(number)))?;
         run_compiler(units[first].source.jdk, work.path(), missing.len())?;

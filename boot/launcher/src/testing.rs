@@ -171,7 +171,9 @@ impl Suite<'_> {
             let options = JAVA_OPTIONS.map(OsString::from).into_iter().chain(plan.options.words(is_javas));
             (Vm::Java, self.jdk.home.join("bin/java"), options.collect())
         } else {
-            (Vm::Hotplate(plan.options.config.mode), env::current_exe()?, plan.options.words(|_| true))
+            let config = &plan.options.config;
+            let mode = Some(config.mode).filter(|_| !config.flags.disturbs_program());
+            (Vm::Hotplate(mode), env::current_exe()?, plan.options.words(|_| true))
         };
         options.extend(["-cp".into(), class_path.into()]);
         Ok(Launch { vm, program, options, target, timeout: plan.options.timeout.unwrap_or(DEFAULT_TIMEOUT), warnings })

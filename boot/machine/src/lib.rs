@@ -11,14 +11,22 @@ mod serial;
 mod server;
 mod symbols;
 
+pub use server::Ending;
 pub use symbols::Symbols;
 
 use hotplate_protocol::{Host, Program, VmConfig, channel};
 use mailbox::Mailbox;
 use qemu::Qemu;
 use serial::{InOrder, Serial};
-use server::{Ending, Server};
-use std::{ffi::OsString, fmt, io, os::unix::net::UnixStream, path::PathBuf, sync::Arc, time::Duration};
+use server::Server;
+use std::{
+    ffi::OsString,
+    fmt, io,
+    os::unix::net::UnixStream,
+    path::PathBuf,
+    sync::{Arc, mpsc::Receiver},
+    time::Duration,
+};
 
 pub const MAX_CPUS: u32 = channel::MAX_CPUS as u32;
 const LEAST_MEMORY: u64 = 16 << 20;
@@ -84,6 +92,22 @@ impl From<io::Error> for Error {
 }
 
 impl Machine {
+    /// With one CPU, and nothing added.
+    pub fn new(kernel: PathBuf, memory: u64) -> Self {
+        let (model, accel, extra_arguments) = Default::default();
+        Self { kernel, cpus: 1, memory, ramdisk: None, model, accel, gdb: false, extra_arguments, timeout: None }
+    }
+
+    /// Answers the calls that come over a socket, with no QEMU behind it. Each of its threads reports how it has ended.
+    pub fn serve(
+        &self,
+        socket: UnixStream,
+        config: &VmConfig,
+        host: Arc<dyn Host + Send>,
+    ) -> io::Result<Receiver<Ending>> {
+        Server::start(socket, None, self, config, host)
+    }
+
     /// The program that [`Self::run`] starts, and its arguments. Descriptor 0 is the channel, and 1 the UART.
     pub fn command_line(&self) -> Result<Vec<OsString>, Error> {
         let command = qemu::command(self, None)?;

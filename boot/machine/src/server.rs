@@ -233,19 +233,9 @@ mod tests {
 
     /// Sends one fragment, and returns why the server has given up.
     fn complaint(length: usize, bytes: &[u8]) -> String {
-        let machine = Machine {
-            kernel: "unused".into(),
-            cpus: 1,
-            memory: 32 << 20,
-            ramdisk: None,
-            model: Model::Microvm,
-            accel: crate::Accel::Tcg,
-            gdb: false,
-            extra_arguments: Vec::new(),
-            timeout: None,
-        };
+        let machine = Machine::new("unused".into(), 32 << 20);
         let (ours, mut guest) = UnixStream::pair().unwrap();
-        let ending = Server::start(ours, None, &machine, &VmConfig::default(), Arc::new(NoHost)).unwrap();
+        let ending = machine.serve(ours, &VmConfig::default(), Arc::new(NoHost)).unwrap();
         let header = FragmentHeader { call: 0, length: length as u32, is_last: true }.encode();
         guest.write_all(&[header.as_flattened(), bytes].concat()).unwrap();
         let Ok(Ending::Broken(cause)) = ending.recv() else { panic!("the server has not complained") };

@@ -104,6 +104,8 @@ pub struct Heap<M = PlatformMemory> {
     spaces: Spaces,
     sizing: Sizing,
     references: References,
+    /// Fills what a collection has emptied with [`Oop::ZAPPED`], so that a stale reference shows at once.
+    pub zaps: bool,
 }
 
 impl Heap {
@@ -122,7 +124,7 @@ impl<M: Memory> Heap<M> {
         if !sizing.resize(&mut spaces, &mut memory, 0) {
             return Err(HeapError::Exhausted);
         }
-        Ok(Self { memory, spaces, sizing, references: References::default() })
+        Ok(Self { memory, spaces, sizing, references: References::default(), zaps: false })
     }
 
     /// Until this is called, every `java.lang.ref.Reference` is strong.
@@ -176,11 +178,11 @@ impl<M: Memory> Heap<M> {
     /// buffer may be used.
     pub unsafe fn collect(&mut self, request: Collection, roots: &mut dyn Roots) -> Report {
         let used_before = self.used();
-        let Self { memory, spaces, sizing, references } = self;
+        let Self { memory, spaces, sizing, references, zaps } = self;
         let mut full = request.full || request.clear_soft;
         if !full {
             // SAFETY: the caller's promise.
-            let work = unsafe { young::collect(spaces, references, roots) };
+            let work = spaces.zapping(*zaps, |spaces| unsafe { young::collect(spaces, references, roots) });
             sizing.adapt(work, request.needed);
             full = !(sizing.resize(spaces, memory, request.needed) && sizing.is_comfortable(spaces, request.needed));
         }
@@ -191,7 +193,7 @@ impl<M: Memory> Heap<M> {
                 false => SoftPolicy::Keep,
             };
             // SAFETY: the caller's promise.
-            unsafe { full::collect(spaces, references, soft, roots) };
+            spaces.zapping(*zaps, |spaces| unsafe { full::collect(spaces, references, soft, roots) });
             sizing.resize(spaces, memory, request.needed);
             sizing.after_full_collection(spaces, request.needed);
         }
@@ -210,7 +212,7 @@ impl<M: Memory> Heap<M> {
     /// They are the bytes of a [`SavedHeap`], and their shapes are where they were.
     pub unsafe fn restore(&mut self, objects: &[u8], pending: Oop) -> Result<(), HeapError> {
         let length = objects.len();
-        let Self { memory, spaces, sizing, references } = self;
+        let Self { memory, spaces, sizing, references, .. } = self;
         assert!(spaces.used() == 0);
         spaces.old.grow_to(length.next_multiple_of(PAGE), memory).map_err(|_| HeapError::Exhausted)?;
         let mut object = spaces.old.bump(length);

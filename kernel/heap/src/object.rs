@@ -30,6 +30,8 @@ pub struct Oop(pub u32);
 
 impl Oop {
     pub const NULL: Self = Self(0);
+    /// What a stress mode writes over dead slots and objects. It is never mapped, and too large to pass for null.
+    pub const ZAPPED: Self = Self(0x03de_ad00);
 
     pub const fn is_null(self) -> bool {
         self.0 == 0

@@ -14,7 +14,10 @@
 use core::ops::Range;
 use hotplate_platform::{Exhausted, layout::JAVA_HEAP};
 
-use crate::memory::{Memory, commit_with_tables};
+use crate::{
+    Oop,
+    memory::{Memory, commit_with_tables},
+};
 
 /// Eden is this many times as large as a survivor space.
 pub const SURVIVOR_RATIO: usize = 8;
@@ -112,6 +115,20 @@ impl Spaces {
         let mut ranges = [self.old.objects(), self.from.objects(), self.eden.objects()];
         ranges.sort_unstable_by_key(|range| range.start);
         ranges
+    }
+
+    /// Runs a collection, which uncommits nothing, and may then zap what the spaces have lost.
+    pub fn zapping<R>(&mut self, zaps: bool, collect: impl FnOnce(&mut Self) -> R) -> R {
+        let before = [self.old, self.eden, self.from];
+        let result = collect(self);
+        for old in before.into_iter().filter(|_| zaps) {
+            let new = [self.old, self.eden, self.from, self.to].into_iter().find(|new| new.start == old.start);
+            let top = new.expect("a space keeps its start").top;
+            let words = old.top.saturating_sub(top) / size_of::<Oop>();
+            // SAFETY: the bytes are committed, and hold no object.
+            unsafe { core::slice::from_raw_parts_mut(top as *mut Oop, words) }.fill(Oop::ZAPPED);
+        }
+        result
     }
 
     /// The free old space that is promised to young objects.

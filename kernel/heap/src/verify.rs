@@ -1,6 +1,6 @@
 //! A second, simple trace that checks the heap. It trusts no header until it has checked it.
 
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
 use hotplate_platform::layout::{JAVA_HEAP, KERNEL_HEAP};
 
 use crate::{
@@ -16,24 +16,40 @@ pub unsafe fn verify(spaces: &Spaces, pending: Oop, roots: &mut dyn Roots) {
     assert!(spaces.old.free() >= spaces.reserve(), "old space has lost its reserve");
     verify_old_space(spaces);
 
-    // Each reference comes with the address of its slot, or none for a root.
-    let mut work: Vec<(Oop, Option<usize>)> = vec![(pending, None)];
-    roots.strong(&mut |root| work.push((*root, None)));
-    roots.weak(&mut |root| work.push((*root, None)));
-    let mut ends = BTreeMap::new();
-    while let Some((oop, slot)) = work.pop() {
+    // For each space, a bit for each word: whether a reachable object begins there.
+    let mut starts = spaces.occupied().map(|space| (space.start, vec![0u64; space.len().div_ceil(WORD * 64)]));
+    let mut work = Vec::new();
+    // A root has no slot.
+    let mut reach = |oop: Oop, slot: Option<usize>, work: &mut Vec<Object>| {
         let address = oop.0 as usize;
-        if JAVA_HEAP.contains(&address) && !ends.contains_key(&address) {
+        assert!(oop != Oop::ZAPPED || slot.is_none(), "the slot {slot:#x?} holds a zapped reference");
+        if JAVA_HEAP.contains(&address) {
             let object = checked_object(spaces, address)
                 .unwrap_or_else(|fault| panic!("the reference {address:#x} in slot {slot:#x?} {fault}"));
-            ends.insert(address, object.end());
-            object.for_each_slot(|slot| work.push((slot.get(), Some(slot.address()))));
+            let (start, bits) = starts.iter_mut().rfind(|(start, _)| *start <= address).expect("it is in a space");
+            let index = (address - *start) / WORD;
+            let (word, bit) = (&mut bits[index / 64], 1 << (index % 64));
+            work.extend((*word & bit == 0).then_some(object));
+            *word |= bit;
+        }
+    };
+    reach(pending, None, &mut work);
+    roots.strong(&mut |root| reach(*root, None, &mut work));
+    roots.weak(&mut |root| reach(*root, None, &mut work));
+    while let Some(object) = work.pop() {
+        object.for_each_slot(|slot| reach(slot.get(), Some(slot.address()), &mut work));
+    }
+
+    let mut previous_end = 0;
+    for (start, bits) in starts {
+        for (index, word) in bits.into_iter().enumerate().filter(|&(_, word)| word != 0) {
+            for address in (0..64).filter(|bit| word >> bit & 1 != 0).map(|bit| start + (64 * index + bit) * WORD) {
+                assert!(previous_end <= address, "the object at {address:#x} overlaps the one before it");
+                // SAFETY: the trace has checked it.
+                previous_end = unsafe { Object::at(address) }.end();
+            }
         }
     }
-    ends.into_iter().fold(0, |previous_end, (address, end)| {
-        assert!(previous_end <= address, "the object at {address:#x} overlaps the one before it");
-        end
-    });
 }
 
 /// Old space is objects from end to end, dead or alive, and the tables describe them.

@@ -129,6 +129,10 @@ impl Platform for Linux {
         unsafe { self.memory.write_code(range, write) }
     }
 
+    fn has_writable_alias_of_code(&self) -> bool {
+        memory::has_writable_alias_of_code()
+    }
+
     fn arm_polling_page(&self, armed: bool) {
         memory::arm_polling_page(armed);
     }

@@ -13,6 +13,7 @@ use libc::{
     MAP_ANONYMOUS, MAP_FIXED_NOREPLACE, MAP_NORESERVE, MAP_PRIVATE, MAP_SHARED, PROT_EXEC, PROT_NONE, PROT_READ,
     PROT_WRITE, c_int,
 };
+use rustix::thread::{MembarrierCommand, membarrier};
 use std::{
     fs::File,
     io,
@@ -104,6 +105,7 @@ impl AddressSpace {
             .map_err(|errno| io::Error::other(format!("cannot reserve the low 4 GB of addresses: {errno}")))?;
         // SAFETY: advice changes no contents. Where huge pages are off, it is refused and nothing is lost.
         unsafe { libc::madvise(JAVA_HEAP.start as _, JAVA_HEAP.len(), libc::MADV_HUGEPAGE) };
+        let _ = membarrier(MembarrierCommand::RegisterPrivateExpeditedSyncCore);
         Ok(Self { code_template, code_end: AtomicUsize::new(CODE.start) })
     }
 
@@ -135,6 +137,9 @@ impl AddressSpace {
             write(std::slice::from_raw_parts_mut((window + lead) as *mut u8, range.len()));
             unmap(window..window + length);
         }
+        // A CPU must serialize before it runs what another has written. Without this call, which old kernels lack, only
+        // the interrupts of `munmap` see to that.
+        let _ = membarrier(MembarrierCommand::PrivateExpeditedSyncCore);
     }
 }
 
@@ -206,6 +211,18 @@ pub(crate) fn mappings() -> Vec<hotplate_platform::Mapping> {
         let name = columns.nth(3).unwrap_or_default().trim().into();
         Some(hotplate_platform::Mapping { range, readable, writable, executable, name })
     };
+    maps().lines().filter_map(parse).collect()
+}
+
+/// Linux gives shared memory a device and an inode, which all of its mappings show.
+pub(crate) fn has_writable_alias_of_code() -> bool {
+    let table = maps();
+    let rows: Vec<Vec<_>> = table.lines().map(|line| line.split(' ').collect()).collect();
+    let code = rows.iter().find(|row| row[0].starts_with(&format!("{:08x}-", CODE.start))).expect("code is mapped");
+    rows.iter().any(|row| row[3..5] == code[3..5] && row[1].contains('w'))
+}
+
+fn maps() -> String {
     let table = std::fs::read("/proc/self/maps").expect("the twin was started through /proc");
-    String::from_utf8_lossy(&table).lines().filter_map(parse).collect()
+    String::from_utf8_lossy(&table).into_owned()
 }

@@ -230,6 +230,8 @@ pub enum Stub {
     FloatRemainder,
     /// Leaf: (double, double) -> double.
     DoubleRemainder,
+    /// Jumped to in place of `ret`, if [`Layout::zaps_dead_locals`].
+    ZapDeadLocals,
     /// Keeps every register. It follows a [`Routine`] where polls are only marks.
     ReturnToJava,
     /// Java call. `linkTo*` take the trailing `MemberName` in `ebx`, not among the arguments.
@@ -314,6 +316,8 @@ pub struct Layout {
     /// Stands in for the method when the interface table misses.
     pub inline_cache_miss: u32,
     pub stack_bang: i32,
+    /// Each method returns through a stub, and says which of its slots are live.
+    pub zaps_dead_locals: bool,
     pub poll: hotplate_asm::PollForm,
 }
 

@@ -47,8 +47,19 @@ pub struct DebugInfo {
     pub scopes: Vec<Scope>,
     pub objects: Vec<EliminatedObject>,
     pub origins: Origins,
+    /// For zapping: by the offset of each site, the spill slots that hold no live number. Those that the oop map does
+    /// not name either are dead.
+    pub unneeded_slots: Vec<(u32, Vec<i32>)>,
     /// The methods that were inlined or replaced by intrinsics, whether or not a site is left of them.
     pub built_in: Vec<MethodId>,
+}
+
+impl DebugInfo {
+    /// Innermost first.
+    pub fn scopes_at(&self, site: &Site) -> impl Iterator<Item = &Scope> + use<'_> {
+        let scope = |index: u32| &self.scopes[index as usize];
+        core::iter::successors(Some(scope(site.scope)), move |inner| inner.caller.map(scope))
+    }
 }
 
 /// A return address, or a poll instruction in a loop.

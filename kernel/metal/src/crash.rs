@@ -41,11 +41,19 @@ fn panic(info: &PanicInfo) -> ! {
     unsafe { asm!("int {}", const Vector::PANIC.0, in("rax") info, options(noreturn)) }
 }
 
+/// Stable Rust has no other way to tell: it panics in `alloc`'s own handler.
+fn is_failed_allocation(info: &PanicInfo) -> bool {
+    info.location().is_some_and(|place| place.file().ends_with("library/alloc/src/alloc.rs"))
+}
+
 pub fn unexpected(frame: &Frame) -> ! {
     match frame.vector {
         Vector::PANIC => {
             // SAFETY: only `panic` raises this vector, and its argument is still on the stack.
             let info = unsafe { &*(frame.registers[Frame::RAX] as *const PanicInfo) };
+            if is_failed_allocation(info) {
+                out_of_memory();
+            }
             report(format_args!("kernel {info}"), frame)
         }
         Vector::PAGE_FAULT => {
@@ -71,6 +79,15 @@ pub fn unexpected(frame: &Frame) -> ! {
 }
 
 pub fn report(cause: fmt::Arguments, frame: &Frame) -> ! {
+    last_words(|log| writeln!(log, "{cause}\nCPU {}:", Cpu::current().index()).and_then(|()| write_state(log, frame)))
+}
+
+/// This is no bug, and so needs no registers.
+pub fn out_of_memory() -> ! {
+    last_words(|log| writeln!(log, "the machine has run out of memory; give it more with --mem"))
+}
+
+fn last_words(write: impl FnOnce(&mut CrashLog) -> fmt::Result) -> ! {
     interrupts::disable();
     let cpu = Cpu::current().index();
     match REPORTING_CPU.compare_exchange(NOBODY, cpu, SeqCst, SeqCst) {
@@ -81,7 +98,7 @@ pub fn report(cause: fmt::Arguments, frame: &Frame) -> ! {
     }
     // SAFETY: only the reporting CPU gets here.
     let mut log = unsafe { CrashLog::open() }.unwrap_or_else(|| power_off());
-    let _ = writeln!(log, "{cause}\nCPU {cpu}:").and_then(|()| write_state(&mut log, frame));
+    let _ = write(&mut log);
     power_off()
 }
 

@@ -89,6 +89,10 @@ impl Platform for Metal {
         unsafe { code::write(range, write) }
     }
 
+    fn has_writable_alias_of_code(&self) -> bool {
+        code::has_writable_alias()
+    }
+
     fn arm_polling_page(&self, armed: bool) {
         memory::lock().arm_polling_page(armed);
     }

@@ -8,6 +8,7 @@ extern crate alloc;
 pub mod arenas;
 pub mod heap;
 pub mod layout;
+pub mod rendezvous;
 pub mod sync;
 
 use alloc::{string::String, vec::Vec};
@@ -198,6 +199,9 @@ pub trait Platform: Host {
     /// # Safety
     /// No CPU may be running the bytes that `write` changes, and no other window may overlap them.
     unsafe fn write_code(&self, range: Range<usize>, write: &mut dyn FnMut(&mut [u8]));
+
+    /// Whether any other address leads to committed code and allows a store, as only an open window may.
+    fn has_writable_alias_of_code(&self) -> bool;
 
     /// Takes away or gives back read access to [`layout::POLLING_PAGE`], on every CPU before it returns.
     fn arm_polling_page(&self, armed: bool);

@@ -1,6 +1,7 @@
 //! The `-XX:` options. One table declares each field, its name on the command line, its default and its limits.
 
 use crate::SafepointPoll;
+use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,15 @@ use serde::{Deserialize, Serialize};
 pub enum FlagSlot<'a> {
     Switch(&'a mut bool),
     Number(&'a mut u64, RangeInclusive<u64>),
-    Poll(&'a mut SafepointPoll),
+    Choice(&'a mut dyn Choice),
+}
+
+/// A flag's value that is one of a few names.
+pub trait Choice {
+    fn names(&self) -> Vec<&'static str>;
+    fn current(&self) -> &'static str;
+    /// Returns false for an unknown name.
+    fn choose(&mut self, name: &str) -> bool;
 }
 
 impl<'a> From<&'a mut bool> for FlagSlot<'a> {
@@ -17,9 +26,48 @@ impl<'a> From<&'a mut bool> for FlagSlot<'a> {
     }
 }
 
-impl<'a> From<&'a mut SafepointPoll> for FlagSlot<'a> {
-    fn from(poll: &'a mut SafepointPoll) -> Self {
-        Self::Poll(poll)
+macro_rules! choices {
+    ($($type:ty),*) => {$(
+        impl<'a> From<&'a mut $type> for FlagSlot<'a> {
+            fn from(choice: &'a mut $type) -> Self {
+                Self::Choice(choice)
+            }
+        }
+
+        impl Choice for $type {
+            fn names(&self) -> Vec<&'static str> {
+                Self::ALL.map(Self::name).into()
+            }
+
+            fn current(&self) -> &'static str {
+                self.name()
+            }
+
+            fn choose(&mut self, name: &str) -> bool {
+                Self::ALL.into_iter().find(|choice| choice.name() == name).map(|choice| *self = choice).is_some()
+            }
+        }
+    )*};
+}
+
+choices!(SafepointPoll, PlantedFault);
+
+/// A mistake that the VM makes on purpose, for a stress mode to catch. `docs/stress.md` describes each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PlantedFault {
+    None,
+    OopMap,
+    FrameSize,
+    Scope,
+    Poll,
+    OpenWindow,
+}
+
+impl PlantedFault {
+    const ALL: [Self; 6] = [Self::None, Self::OopMap, Self::FrameSize, Self::Scope, Self::Poll, Self::OpenWindow];
+
+    const fn name(self) -> &'static str {
+        ["none", "oop-map", "frame-size", "scope", "poll", "open-window"][self as usize]
     }
 }
 
@@ -75,4 +123,28 @@ flags! {
     GuaranteedSafepointInterval => guaranteed_safepoint_interval: u64 = 0, in 0..=INT_MAX;
     /// Only the Linux twin has a `perf` to tell.
     DumpPerfMapAtExit => dump_perf_map_at_exit: bool = false;
+
+    SafepointALot => safepoint_a_lot: bool = false;
+    /// Here and below, zero is the mode's own pace.
+    SafepointALotInterval => safepoint_a_lot_interval: u64 = 0, in 0..=INT_MAX;
+    DeoptimizeALot => deoptimize_a_lot: bool = false;
+    DeoptimizeALotInterval => deoptimize_a_lot_interval: u64 = 0, in 0..=INT_MAX;
+    GCALot => gc_a_lot: bool = false;
+    GCALotInterval => gc_a_lot_interval: u64 = 0, in 0..=INT_MAX;
+    ZapDeadLocals => zap_dead_locals: bool = false;
+    ZapDeadLocalsInterval => zap_dead_locals_interval: u64 = 0, in 0..=INT_MAX;
+    VerifyBeforeGC => verify_before_gc: bool = false;
+    VerifyAfterGC => verify_after_gc: bool = false;
+    VerifyGCInterval => verify_gc_interval: u64 = 0, in 0..=INT_MAX;
+    VerifyCodeMemory => verify_code_memory: bool = false;
+    VerifyCodeMemoryInterval => verify_code_memory_interval: u64 = 0, in 0..=INT_MAX;
+    StressSeed => stress_seed: u64 = 0, in 0..=u64::MAX;
+    PlantedFault => planted_fault: PlantedFault = PlantedFault::None;
+}
+
+impl Flags {
+    /// Whether a stress mode changes when and why threads stop, collect and deoptimize.
+    pub fn disturbs_program(&self) -> bool {
+        self.safepoint_a_lot || self.deoptimize_a_lot || self.gc_a_lot || self.verify_code_memory
+    }
 }

@@ -27,10 +27,6 @@ impl SafepointPoll {
         }
     }
 
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|poll| poll.name() == name)
-    }
-
     /// Whether a Linux process can do it.
     pub const fn works_hosted(self) -> bool {
         !matches!(self, Self::CpuPage)

@@ -1,11 +1,17 @@
 //! When to collect, and the VM's roots. `hotplate_heap` does the collecting.
 
 use crate::{
-    class::Unreached, exception::OutOfMemory, object::RootCell, prelude::*, safepoint::Safepoint,
-    stack::ReferenceSlots, statistics::Collected,
+    class::Unreached,
+    exception::OutOfMemory,
+    object::RootCell,
+    prelude::*,
+    safepoint::Safepoint,
+    stack::ReferenceSlots,
+    statistics::Collected,
+    stress::{self, Mode},
 };
 use core::{sync::atomic::AtomicU32, time::Duration};
-use hotplate_heap::{Collection, Oop, Report, Roots};
+use hotplate_heap::{Collection, Heap, Oop, Report, Roots};
 use hotplate_protocol::events::Activity;
 
 #[derive(Default)]
@@ -119,11 +125,21 @@ pub fn collect_now(t: &Thread, stopped: &Safepoint, request: Collection) -> Repo
     let mut roots = VmRoots { stopped, frame_slots, unreached: None };
     let mut heap = vm().heap.lock();
     let before = heap.usage();
+    let (flags, verification) = (&vm().config.flags, stress::turn(Mode::VerifyHeap));
+    let verify = |heap: &Heap, roots: &mut VmRoots, is_wanted: bool, when: &str| {
+        if let Some(turn) = verification.filter(|_| is_wanted) {
+            // SAFETY: the world is stopped.
+            turn.take(|| unsafe { heap.verify(roots) });
+            log!(Gc, "verified the heap {when} the collection");
+        }
+    };
+    verify(&heap, &mut roots, flags.verify_before_gc, "before");
     // SAFETY: the world is stopped, these are all the roots, and every buffer was given up above.
     let report = unsafe { heap.collect(request, &mut roots) };
-    if let Some(unreached) = roots.unreached {
+    if let Some(unreached) = roots.unreached.take() {
         unreached.unload(stopped);
     }
+    verify(&heap, &mut roots, flags.verify_after_gc, "after");
     let time = platform().monotonic_time() - start;
     let collected =
         Collected { start: start - vm().started, end: start + time - vm().started, before, after: heap.usage() };

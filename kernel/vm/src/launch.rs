@@ -53,6 +53,7 @@ fn main_thread(t: &mut Thread, prepare_library: fn(&mut Thread) -> Result<()>) {
         image::save(t, path);
     }
     crate::compiled::policy::start();
+    crate::stress::start();
     crate::natives::listen_for_signals();
     crate::safepoint::start_periodic_safepoints();
     let outcome = match &vm().config.program {

@@ -23,6 +23,7 @@ mod recorder;
 mod safepoint;
 mod stack;
 mod statistics;
+mod stress;
 mod stubs;
 mod thread;
 mod universe;

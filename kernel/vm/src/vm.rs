@@ -14,6 +14,7 @@ use crate::{
     recorder::Recorder,
     safepoint::Safepoints,
     statistics::Statistics,
+    stress::Stress,
     stubs::{Code, Stubs},
     thread::{Monitors, Threads},
     universe::Universe,
@@ -47,6 +48,8 @@ pub struct Vm {
     pub natives: NativeState,
     pub recorder: Recorder,
     pub statistics: Mutex<Statistics>,
+    /// From the end of start-up, if a stress mode is on.
+    pub stress: spin::Once<Stress>,
 }
 
 #[inline]
@@ -84,6 +87,7 @@ pub fn create(config: VmConfig) {
         natives: NativeState::default(),
         recorder: Recorder::default(),
         statistics: Mutex::default(),
+        stress: spin::Once::new(),
         config,
     };
     VM.store(Box::leak(Box::new(vm)), Release);

@@ -6,6 +6,7 @@ use crate::{
     recording::trace::{self, TimeToSafepoint, Trace},
 };
 use anyhow::{Context, Result, bail, ensure};
+use hotplate_files::Scratch;
 use hotplate_protocol::{SafepointPoll, events::PERIODIC_SAFEPOINT};
 use nix::{
     sched::{CpuSet, sched_getaffinity, sched_setaffinity},
@@ -18,7 +19,6 @@ use std::{
     os::unix::ffi::OsStringExt,
     process::{Command, Output, Stdio},
 };
-use tempfile::TempDir;
 
 const WORKLOADS: &str = include_str!("Workloads.java");
 /// The workloads are then compiled before they are timed, and a VM that hangs does not hang the lab. A boot image for
@@ -31,12 +31,12 @@ pub struct Subject {
     pub workloads: Vec<Workload>,
     /// The user's options, the program, and its arguments.
     words: Vec<OsString>,
-    folder: TempDir,
+    folder: Scratch,
 }
 
 impl Subject {
     pub fn new(options: &Options, target: Option<Target>) -> Result<Self> {
-        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let folder = Scratch::new().context("cannot make a temporary folder")?;
         let mut words = options.words(|name| !Settings::OPTIONS.contains(&name));
         let chosen = &options.lab.workloads;
         let Some(target) = target else {

@@ -35,7 +35,11 @@ impl Emitter<'_> {
         self.origins.set_from(self.asm.offset(), Origin::Epilogue);
         let returns_reference = !run.operands.is_empty() && self.input_type(run, 0) == Ty::Ref;
         self.asm.poll(self.layout.poll, RelocationKind::PollReturn { returns_reference });
-        self.asm.ret();
+        if self.layout.zaps_dead_locals {
+            self.asm.jump_to(self.graph.vm.stub(Stub::ZapDeadLocals).get());
+        } else {
+            self.asm.ret();
+        }
         self.origins.set_from(self.asm.offset(), Origin::Method);
     }
 
@@ -149,6 +153,7 @@ impl Emitter<'_> {
         }
         let map = &mut self.site_maps[index as usize];
         self.asm.oop_map(offset, core::mem::take(&mut map.references));
+        self.unneeded_slots.extend(map.unneeded_slots.take().map(|slots| (offset, slots)));
         let is_invoke = matches!(node.op, Op::Call(_) | Op::SlowPath(Stub::SlowArrayCopy | Stub::RegisterFinalizer));
         self.sites.push(Site {
             offset,

@@ -57,6 +57,7 @@ struct Emitter<'a> {
     jump_tables: Vec<(Label, JumpTableId, BlockId)>,
     site_maps: Vec<SiteMap>,
     sites: Vec<Site>,
+    unneeded_slots: Vec<(u32, Vec<i32>)>,
     origins: Origins,
     /// Indices into `sites`.
     landings: Vec<(usize, Label)>,
@@ -85,6 +86,7 @@ pub fn emit(
         jump_tables: Vec::new(),
         sites: Vec::with_capacity(site_maps.len()),
         site_maps,
+        unneeded_slots: Vec::new(),
         origins: graph.origins.clone(),
         landings: Vec::new(),
     };
@@ -108,7 +110,8 @@ pub fn emit(
     let mut buffer = emitter.asm.finish();
     buffer.relocations.extend(emitter.faults);
     buffer.hottest = layout::hottest_page(&order, &starts, frequencies);
-    (buffer, DebugInfo { sites: emitter.sites, scopes, objects, origins: emitter.origins, ..DebugInfo::default() })
+    let Emitter { sites, origins, unneeded_slots, .. } = emitter;
+    (buffer, DebugInfo { sites, scopes, objects, origins, unneeded_slots, built_in: Vec::new() })
 }
 
 fn destinations(graph: &Graph, cfg: &Cfg, allocation: &Allocation) -> Table<BlockId, BlockId> {

@@ -60,6 +60,8 @@ pub struct SiteMap {
     pub scope: u32,
     pub objects: [u32; 2],
     pub references: OopMap,
+    /// As in [`DebugInfo`](crate::DebugInfo).
+    pub unneeded_slots: Option<Vec<i32>>,
 }
 
 #[derive(Default)]
@@ -146,6 +148,8 @@ struct Allocator<'a> {
     state_scopes: Table<StateId, Option<u32>>,
     live_out: Vec<Live>,
     locations: Vec<Location>,
+    /// For each site, if dead slots are zapped. A value may get its slot only later.
+    live_numbers: Vec<Vec<Value>>,
 }
 
 pub fn allocate(
@@ -185,10 +189,12 @@ pub fn allocate(
         state_scopes: Table::beside(&graph.states, None),
         live_out: Vec::new(),
         locations: Vec::new(),
+        live_numbers: Vec::new(),
     };
     allocator.measure_lifetimes();
     cfg.order.iter().for_each(|&block| allocator.block(block));
     cfg.order.iter().for_each(|&block| allocator.resolve_edge(block));
+    allocator.find_unneeded_slots();
     allocator.out.frame_size = 8 * (1 + allocator.slots.len() as u32 + allocator.outgoing_slots);
     if allocator.out.frame_size > MAX_FRAME_SIZE {
         return Err(Bailout("the frame is too large"));
@@ -199,6 +205,11 @@ pub fn allocate(
         panic!("the register allocation is wrong: {problem}\n{graph}");
     }
     Ok(allocator.out)
+}
+
+/// The word below `rbp` is kept for deoptimization.
+fn slot_offset(index: usize) -> i32 {
+    -8 * (index as i32 + 2)
 }
 
 impl Allocator<'_> {
@@ -324,8 +335,7 @@ impl Allocator<'_> {
                 self.slots.len() - 1
             });
             self.slots[index] = state.dies.max(state.last_use);
-            // The word below `rbp` is kept for deoptimization.
-            state.slot = -8 * (index as i32 + 2);
+            state.slot = slot_offset(index);
         }
         state.slot
     }

@@ -1,6 +1,6 @@
 //! Describes the frame at a site: where each interpreter slot's value is, and where the references are.
 
-use super::{Allocator, SiteMap, registers::FIRST_XMM};
+use super::{Allocator, SiteMap, registers::FIRST_XMM, slot_offset};
 use crate::ir::{Exit, ExitKind, FrameState, Id, Op, StateId, Ty, Value};
 use crate::{EliminatedObject, Location, Scope};
 use hotplate_code::OopMap;
@@ -27,8 +27,20 @@ impl Allocator<'_> {
             state = next;
         }
         let (scope, objects) = (self.scope(state), [first, self.out.objects.len() as u32]);
-        self.out.sites.push(SiteMap { scope, objects, references });
+        if self.graph.vm.layout().zaps_dead_locals {
+            let is_live = |&value: &Value| self.values[value].last_use >= self.position;
+            let numbers = self.values.ids().filter(is_live).filter(|&value| self.graph[value].ty != Ty::Ref);
+            self.live_numbers.push(numbers.collect());
+        }
+        self.out.sites.push(SiteMap { scope, objects, references, unneeded_slots: None });
         self.out.sites.len() as u32 - 1
+    }
+
+    pub(super) fn find_unneeded_slots(&mut self) {
+        for (site, live) in self.out.sites.iter_mut().zip(&self.live_numbers) {
+            let is_unneeded = |&slot: &i32| live.iter().all(|&value| self.values[value].slot != slot);
+            site.unneeded_slots = Some((0..self.slots.len()).map(slot_offset).filter(is_unneeded).collect());
+        }
     }
 
     fn eliminated_object(&mut self, state: StateId) {

@@ -11,6 +11,7 @@ use virtio_drivers::{
     transport::{SomeTransport, Transport},
 };
 
+const NEWS_QUEUE: u16 = 2;
 const CONTROL_QUEUE: u16 = 3;
 const RECEIVE_QUEUE: u16 = 2 * PORT + 2;
 const SEND_QUEUE: u16 = RECEIVE_QUEUE + 1;
@@ -18,6 +19,7 @@ const SEND_QUEUE: u16 = RECEIVE_QUEUE + 1;
 const RECEIVE_BUFFERS: usize = 64;
 
 const DEVICE_READY: u16 = 0;
+const DEVICE_ADD: u16 = 1;
 const PORT_READY: u16 = 3;
 const PORT_OPEN: u16 = 6;
 
@@ -31,7 +33,8 @@ bitflags::bitflags! {
 
 pub struct Port {
     transport: SomeTransport<'static>,
-    /// Lives on because the device knows its address.
+    /// These two live on because the device knows their addresses.
+    news: VirtQueue<DirectMap, 2>,
     control: VirtQueue<DirectMap, 2>,
     send: VirtQueue<DirectMap, 2>,
     send_buffer: &'static mut [u8],
@@ -47,6 +50,11 @@ fn shared_buffer(size: usize) -> &'static mut [u8] {
     unsafe { slice::from_raw_parts_mut(start.as_ptr(), size) }
 }
 
+/// A 32-bit port number, the event, and "yes".
+fn control_message(event: u16) -> [[u8; 2]; 4] {
+    [PORT, 0, event, 1].map(u16::to_le_bytes)
+}
+
 fn quiet_queue<const SIZE: usize>(transport: &mut SomeTransport, index: u16) -> VirtQueue<DirectMap, SIZE> {
     let mut queue = VirtQueue::new(transport, index, false, false).expect("the virtio device lacks a queue");
     queue.set_dev_notify(false);
@@ -59,6 +67,7 @@ impl Port {
         let (mut transport, line) = discover::find();
         transport.begin_init(Features::all());
         let mut port = Self {
+            news: quiet_queue(&mut transport, NEWS_QUEUE),
             control: quiet_queue(&mut transport, CONTROL_QUEUE),
             send: quiet_queue(&mut transport, SEND_QUEUE),
             send_buffer: shared_buffer(HEADER_SIZE + MAX_FRAGMENT),
@@ -69,16 +78,29 @@ impl Port {
         };
         port.transport.finish_init();
         (0..RECEIVE_BUFFERS as u16).for_each(|token| port.offer_buffer(token));
-        [DEVICE_READY, PORT_READY, PORT_OPEN].into_iter().for_each(|event| port.announce(event));
+        port.transport.notify(RECEIVE_QUEUE);
+        port.await_port();
+        [PORT_READY, PORT_OPEN].into_iter().for_each(|event| port.announce(event));
         apic::route(line, Vector::CHANNEL);
         port.acknowledge_interrupt();
         port
     }
 
+    /// A port may be used only once the device has announced it. The machine has no other, and ignores later news.
+    fn await_port(&mut self) {
+        let news = shared_buffer(PAGE);
+        // SAFETY: the buffer is not touched until the device gives it back.
+        let token = unsafe { self.news.add(&[], &mut [news]) }.expect("the queue is empty");
+        self.transport.notify(NEWS_QUEUE);
+        self.announce(DEVICE_READY);
+        while !self.news.can_pop() {}
+        // SAFETY: this is the buffer that was offered.
+        unsafe { self.news.pop_used(token, &[], &mut [news]) }.expect("the control queue is broken");
+        assert!(news.starts_with(control_message(DEVICE_ADD).as_flattened()), "the virtio device has another port");
+    }
+
     fn announce(&mut self, event: u16) {
-        // A 32-bit port number, the event, and "yes".
-        let message = [PORT, 0, event, 1].map(u16::to_le_bytes);
-        let message = gather(self.send_buffer, &[message.as_flattened()]);
+        let message = gather(self.send_buffer, &[control_message(event).as_flattened()]);
         self.control
             .add_notify_wait_pop(&[message], &mut [], &mut self.transport)
             .expect("the control queue is broken");

@@ -1,7 +1,8 @@
 //! The interrupt controllers: each CPU's local APIC, with its timer, and the I/O APIC.
 
-use crate::{interrupt::Vector, memory};
-use core::{ops::Range, ptr::NonNull};
+use super::features;
+use crate::{clock::Instant, interrupt::Vector, memory};
+use core::{ops::Range, ptr::NonNull, time::Duration};
 use volatile::VolatilePtr;
 use x86_64::{PhysAddr, instructions::interrupts::without_interrupts};
 
@@ -10,6 +11,7 @@ const LOCAL_APIC: u64 = 0xfee0_0000;
 /// The pages that [`memory::init`] maps for this module.
 pub const REGISTERS: [Range<u64>; 2] = [IO_APIC..IO_APIC + 0x1000, LOCAL_APIC..LOCAL_APIC + 0x1000];
 
+const TASK_PRIORITY: u64 = LOCAL_APIC + 0x80;
 const END_OF_INTERRUPT: u64 = LOCAL_APIC + 0xb0;
 const SPURIOUS: u64 = LOCAL_APIC + 0xf0;
 const COMMAND: u64 = LOCAL_APIC + 0x300;
@@ -31,23 +33,31 @@ bitflags::bitflags! {
         const NMI = 4 << 8;
         const INIT = 5 << 8;
         const STARTUP = 6 << 8;
+        const IS_PENDING = 1 << 12;
         const ASSERT = 1 << 14;
         const TO_OTHERS = 3 << 18;
     }
 }
 
-fn write(register: u64, value: u32) {
-    let pointer: NonNull<u32> = memory::direct(PhysAddr::new(register)).cast();
+fn register(address: u64) -> VolatilePtr<'static, u32> {
+    let pointer: NonNull<u32> = memory::direct(PhysAddr::new(address)).cast();
     // SAFETY: each caller names one of the registers above, which are mapped.
-    unsafe { VolatilePtr::new(pointer) }.write(value);
+    unsafe { VolatilePtr::new(pointer) }
 }
 
+fn write(address: u64, value: u32) {
+    register(address).write(value);
+}
+
+/// Silicon must have sent one command before it gets the next. TCG sends it within the store.
 fn command(command: Command, vector: u8) {
     write(COMMAND, (command | Command::ASSERT).bits() | u32::from(vector));
+    while !features::is_tcg() && register(COMMAND).read() & Command::IS_PENDING.bits() != 0 {}
 }
 
 pub(super) fn enable() {
     write(SPURIOUS, ENABLED | u32::from(Vector::SPURIOUS.0));
+    write(TASK_PRIORITY, 0);
     write(LEGACY_PIN, MASKED);
     write(TIMER_DIVISOR, DIVIDE_BY_ONE);
     write(TIMER, Vector::TICK.0.into());
@@ -70,11 +80,15 @@ pub fn send(cpu: usize, vector: Vector) {
     });
 }
 
-/// Starts the other CPUs in real mode at a page of the first megabyte. Virtual CPUs need no delays in between.
+/// Starts the other CPUs in real mode at a page of the first megabyte. Only real ones need the manual's delays.
 pub(super) fn start_others(page: u8) {
-    command(Command::TO_OTHERS | Command::INIT, 0);
-    command(Command::TO_OTHERS | Command::STARTUP, page);
-    command(Command::TO_OTHERS | Command::STARTUP, page);
+    for (step, vector, microseconds) in
+        [(Command::INIT, 0, 10_000), (Command::STARTUP, page, 200), (Command::STARTUP, page, 0)]
+    {
+        without_interrupts(|| command(Command::TO_OTHERS | step, vector));
+        let end = Instant::after(Duration::from_micros(microseconds));
+        while !features::get().is_virtual && !end.has_passed() {}
+    }
 }
 
 /// Leaves out the CPUs that are still starting: an NMI before the IDT is loaded would be a triple fault.
@@ -87,6 +101,9 @@ pub fn stop_others() {
 
 /// Sends each rising edge of a device's line to the boot CPU.
 pub fn route(line: u8, vector: Vector) {
-    write(IO_SELECT, FIRST_ROUTE + 2 * u32::from(line));
-    write(IO_DATA, vector.0.into());
+    // The destination is undefined after a reset, and the second store unmasks the line.
+    for (half, value) in [(1, 0), (0, vector.0.into())] {
+        write(IO_SELECT, FIRST_ROUTE + 2 * u32::from(line) + half);
+        write(IO_DATA, value);
+    }
 }

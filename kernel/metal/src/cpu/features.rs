@@ -8,11 +8,13 @@ use hotplate_platform::CpuFeatures;
 use raw_cpuid::{CpuId, Hypervisor};
 use x86_64::registers::{
     control::{Cr4, Cr4Flags},
+    mxcsr::MxCsr,
     xcontrol::{XCr0, XCr0Flags},
 };
 
 pub struct Features {
     pub for_generated_code: CpuFeatures,
+    pub is_virtual: bool,
     has_avx: bool,
 }
 
@@ -35,12 +37,13 @@ pub fn get() -> &'static Features {
                 fma: has_avx && basic.has_fma(),
                 is_emulated: cpuid.get_hypervisor_info().is_some_and(|info| info.identify() == Hypervisor::QEMU),
             },
+            is_virtual: basic.has_hypervisor(),
             has_avx,
         }
     })
 }
 
-/// Lets this CPU run vector instructions.
+/// Lets this CPU run vector instructions, rounding as Java does whatever the firmware has left.
 pub(super) fn enable() {
     // SAFETY: the flags only allow more instructions, and CPUID has confirmed those that need it.
     unsafe {
@@ -49,7 +52,7 @@ pub(super) fn enable() {
             Cr4::update(|flags| flags.insert(Cr4Flags::OSXSAVE));
             XCr0::write(WITH_AVX);
         }
-        asm!("fninit", options(nomem, nostack));
+        asm!("fninit", "ldmxcsr [{}]", in(reg) &MxCsr::default(), options(readonly, nostack));
     }
 }
 

@@ -5,7 +5,7 @@
 
 use super::{
     DIRECT_MAP, WINDOW, assert_pages_within, enclosing_pages, lock, pages,
-    tables::Access,
+    tables::{Access, is_mapped},
     tlb::{self, Stale},
 };
 use crate::cpu::{Cpu, features};
@@ -48,6 +48,15 @@ pub unsafe fn write(range: Range<usize>, write: &mut dyn FnMut(&mut [u8])) {
     if !features::is_tcg() {
         tlb::shoot_down(Stale::INSTRUCTIONS);
     }
+}
+
+/// Looks in the direct map, and at the first page of each CPU's window.
+pub fn has_writable_alias() -> bool {
+    let (mut memory, mut found) = (lock(), false);
+    memory.for_each_entry(CODE, |_, entry| {
+        found |= !entry.is_unused() && is_mapped(DIRECT_MAP + entry.addr().as_u64() as usize);
+    });
+    found || crate::cpu::all().iter().any(|cpu| !memory.make_entry_in(cpu.root(), WINDOW).is_unused())
 }
 
 /// Windows that nest lie one after the other.

@@ -9,6 +9,7 @@ use super::{
     tables::{Access, LARGE_PAGE, entries, split_by_table, table_under},
     tlb::{self, Stale},
 };
+use crate::crash;
 use core::ops::Range;
 use hotplate_platform::{
     Exhausted,
@@ -51,7 +52,7 @@ impl Memory {
             self.retire(FILES.start..self.files_end, |entry| !entry.flags().contains(Flags::WRITABLE), Flags::empty());
         }
         let is_spare = self.promised < self.frames.count() + self.cached;
-        is_spare.then(|| self.frames.take_zeroed()).flatten().expect("out of memory; give the machine more with --mem")
+        is_spare.then(|| self.frames.take_zeroed()).flatten().unwrap_or_else(|| crash::out_of_memory())
     }
 
     pub fn promise(&mut self, range: Range<usize>) -> Result<(), Exhausted> {

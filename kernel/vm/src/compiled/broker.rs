@@ -11,7 +11,7 @@ use super::{
 use crate::{
     class::{Domain, DomainRef, Lifetime},
     prelude::*,
-    thread,
+    stress, thread,
     vm::address_of,
 };
 use core::ptr;
@@ -158,7 +158,8 @@ pub(super) fn translate(queries: &Queries, unit: Unit) -> core::result::Result<C
         inline: vm().config.flags.inline,
         features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma, is_emulated },
     };
-    let compiled = hotplate_jit::compile(queries, task)?;
+    let mut compiled = hotplate_jit::compile(queries, task)?;
+    stress::on_compiled(unit.method, &mut compiled);
     if unpacked_size(&compiled.debug) > MAX_UNPACKED_SIZE {
         return Err(Bailout("its frames are too large to unpack"));
     }
@@ -185,13 +186,9 @@ pub(super) fn accept(
 
 /// The most stack that a frame takes once it is deoptimized.
 fn unpacked_size(debug: &DebugInfo) -> usize {
-    let size = |innermost| {
-        let scopes = core::iter::successors(Some(innermost), |scope: &&hotplate_jit::Scope| {
-            scope.caller.map(|caller| &debug.scopes[caller as usize])
-        });
-        scopes.map(|scope| interpreted_size(method_of(scope.method), scope.stack.len())).sum()
-    };
-    debug.scopes.iter().map(size).max().unwrap_or(0)
+    let size =
+        |site| debug.scopes_at(site).map(|scope| interpreted_size(method_of(scope.method), scope.stack.len())).sum();
+    debug.sites.iter().map(size).max().unwrap_or(0)
 }
 
 /// Makes the code executable and enters it in its method. Returns false if its assumptions hold no longer.

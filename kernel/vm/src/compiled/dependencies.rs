@@ -177,7 +177,7 @@ impl State {
             if let FrameKind::Compiled(frame) = frame.kind()
                 && frame.code.is_broken.load(Relaxed)
             {
-                frame.divert(vm().compiler.stubs().deoptimization.lazy_entry(frame.site().resume));
+                super::on_demand::deoptimize_frame(stopped, frame);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! [`CompiledMethod`]: the owner of a compiled blob, with all that is needed to read its frames.
 
 use crate::{prelude::*, safepoint::Safepoint, vm::at_address};
-use core::{fmt, iter, sync::atomic::AtomicBool};
+use core::{fmt, sync::atomic::AtomicBool};
 use hotplate_code::{BlobKind, CodeAddr, CodeBlob};
 use hotplate_jit::{DebugInfo, EliminatedObject, MethodId, Origin, Scope, Site};
 use spin::Once;
@@ -101,6 +101,12 @@ impl CompiledMethod {
         &self.debug.sites
     }
 
+    /// Only with `-XX:+ZapDeadLocals`.
+    pub fn unneeded_slots(&self, site: &Site) -> &[i32] {
+        let all = &self.debug.unneeded_slots;
+        &all[all.binary_search_by_key(&site.offset, |&(offset, _)| offset).expect("each site has them")].1
+    }
+
     pub fn eliminated_objects(&self, site: &Site) -> &[EliminatedObject] {
         &self.debug.objects[site.objects[0] as usize..site.objects[1] as usize]
     }
@@ -142,7 +148,6 @@ impl CompiledMethod {
 
     /// Innermost first.
     pub fn scopes(&self, site: &Site) -> impl Iterator<Item = &Scope> + use<'_> {
-        let scope = |index: u32| &self.debug.scopes[index as usize];
-        iter::successors(Some(scope(site.scope)), move |inner| inner.caller.map(scope))
+        self.debug.scopes_at(site)
     }
 }

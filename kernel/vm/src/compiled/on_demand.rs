@@ -1,7 +1,7 @@
-//! Compiling and deoptimizing because the user says so.
+//! Compiling and deoptimizing because the user or a stress mode says so.
 
 use super::{CompiledMethod, broker, method::Unit, queries::Queries, stubs::CompiledStubs};
-use crate::{prelude::*, safepoint::Safepoint};
+use crate::{prelude::*, safepoint::Safepoint, stack::CompiledFrame};
 use hotplate_jit::Bailout;
 use hotplate_protocol::ExecutionMode;
 
@@ -38,4 +38,16 @@ pub fn compile(
 /// Each of the code's frames is unpacked when its thread goes on in it.
 pub fn deoptimize(stopped: &Safepoint, code: &[&'static CompiledMethod], cause: &str) {
     vm().compiler.state.lock().invalidate(stopped, code, &cause);
+}
+
+/// The same, but the method is not blamed: it is compiled again as if for the first time.
+pub fn discard(stopped: &Safepoint, code: &'static CompiledMethod) {
+    let mut state = vm().compiler.state.lock();
+    state.retire(code);
+    state.invalidate(stopped, &[code], &"");
+}
+
+/// The frame is unpacked when its thread goes on in it. Its code stays as it is.
+pub fn deoptimize_frame(_: &Safepoint, frame: CompiledFrame) {
+    frame.divert(vm().compiler.stubs().deoptimization.lazy_entry(frame.site().resume));
 }

@@ -53,6 +53,7 @@ impl CompiledStubs {
             (Stub::UncommonTrap, deoptimization.uncommon_trap),
             (Stub::Rethrow, vm().stubs.rethrow),
             (Stub::SubtypeCheck, vm().stubs.subtype_check),
+            (Stub::ZapDeadLocals, vm().stubs.zap_dead_java_locals),
             (Stub::CopyBytes, copy_bytes),
             (Stub::ReturnToJava, return_to_java()),
             (Stub::CopyReferences, copy_references),
@@ -101,6 +102,7 @@ fn layout() -> Layout {
         mirror_class: MIRROR_CLASS_OFFSET as i32,
         inline_cache_miss: address_of(miss) - Method::COMPILED_ENTRY as u32,
         stack_bang: STACK_BANG as i32,
+        zaps_dead_locals: vm().config.flags.zap_dead_locals,
         poll: vm().code.mechanism().poll(&vm().stubs),
     }
 }

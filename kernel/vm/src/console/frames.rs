@@ -174,6 +174,9 @@ fn show_activation(
     let types = Types::at(method, bci);
     for (role, bits, location) in slots {
         let Some(kind) = types.of(role) else { continue };
+        if vm().config.flags.zap_dead_locals && bits == u64::from(Oop::ZAPPED.0) {
+            continue;
+        }
         let referent = (kind == Kind::Reference).then(|| t.handle(Oop(bits as u32))).flatten();
         record!(out, "slot" {
             slot: role.label(method, bci),

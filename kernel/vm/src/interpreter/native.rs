@@ -51,6 +51,10 @@ fn generate(shape: &[u8]) -> CodeAddr {
     a.call_rust(&vm().code, RuntimeCall::CallNative);
     a.leave();
     a.jump_to_if(Cond::Ne, vm().stubs.unwind.get());
-    a.ret();
+    if vm().config.flags.zap_dead_locals {
+        a.jump_to(vm().stubs.zap_dead_native_locals.get());
+    } else {
+        a.ret();
+    }
     vm().code.install(BlobKind::Buffer, "native signature handler", a)
 }

@@ -10,7 +10,7 @@ use core::{
     mem::offset_of,
     sync::atomic::{AtomicI32, AtomicU32},
 };
-use hotplate_classfile::{FrameTypes, Op};
+use hotplate_classfile::{ControlFlow, FrameTypes, Liveness, Op};
 use hotplate_code::CodeAddr;
 use hotplate_platform::sync::Mutex;
 use spin::Once;
@@ -47,6 +47,8 @@ pub struct Prepared {
     pub monitor_slots: usize,
     entered_handlers: Mutex<Vec<Bci>>,
     oop_maps: Mutex<Option<Box<OopMaps>>>,
+    /// Only for zapping.
+    liveness: Once<Box<Liveness>>,
 }
 
 /// Computed when a collection first meets a frame of the method.
@@ -85,7 +87,13 @@ impl Method {
             state.probe.store(-((STACK_BANG + extra_bytes + 8 * usize::from(code.max_stack)) as i32), Relaxed);
             state.monitor_slots.store(monitor_slots as u32, Relaxed);
             crate::compiled::policy::start_counting(self);
-            Box::new(Prepared { words, monitor_slots, entered_handlers: Mutex::default(), oop_maps: Mutex::default() })
+            Box::new(Prepared {
+                words,
+                monitor_slots,
+                entered_handlers: Mutex::default(),
+                oop_maps: Mutex::default(),
+                liveness: Once::new(),
+            })
         })
     }
 
@@ -147,6 +155,11 @@ impl Prepared {
             (0..).zip(all).filter(|(_, slot)| slot.is_reference()).map(|(index, _)| index).collect()
         });
         map.iter().map(|&index| index as usize).for_each(visit);
+    }
+
+    pub fn liveness(&self, method: &Method) -> &Liveness {
+        let code = method.code().expect("it is prepared");
+        self.liveness.call_once(|| Box::new(Liveness::compute(code, &ControlFlow::compute(code))))
     }
 
     pub fn record_handler(&self, handler: Bci) {

@@ -1,7 +1,7 @@
 //! Allocation from Rust: from the thread's buffer, then from the heap, then after a collection.
 
 use super::Primitive;
-use crate::{exception::OutOfMemory, gc, log, prelude::*, vm::address_of};
+use crate::{exception::OutOfMemory, gc, log, prelude::*, stress, vm::address_of};
 use hotplate_heap::{LENGTH_OFFSET, Oop, ShapeKind, array_size};
 use hotplate_protocol::LogTag;
 
@@ -34,6 +34,7 @@ impl Thread {
 
     #[cold]
     fn allocate_slowly(&mut self, size: usize, has_references: bool) -> Result<usize> {
+        stress::before_allocating(self);
         let seen = gc::count();
         if let Some(address) = self.allocate_in_heap(size, has_references, false) {
             return Ok(address);
@@ -46,7 +47,7 @@ impl Thread {
         let mut heap = vm().heap.lock();
         if !heap.is_large(size) {
             let preferred = (self.tlab_size.get() * 2).clamp(*BUFFER_SIZES.start(), *BUFFER_SIZES.end());
-            if let Some(buffer) = heap.allocate_buffer(size, preferred.max(size)) {
+            if let Some(buffer) = heap.allocate_buffer(size, stress::buffer_size().unwrap_or(preferred).max(size)) {
                 self.tlab_size.set(preferred);
                 self.replace_buffer(buffer);
                 return self.bump(size);

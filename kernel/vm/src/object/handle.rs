@@ -93,6 +93,13 @@ pub struct HandleArea {
 }
 
 impl HandleArea {
+    /// Overwrites the cells that have been freed.
+    pub fn zap(&self) {
+        let chunks = self.chunks.borrow();
+        let freed = chunks.iter().flat_map(|chunk| chunk.iter()).skip(self.used.get());
+        freed.take(CHUNK).for_each(|cell| cell.set_oop(Oop::ZAPPED));
+    }
+
     pub fn visit(&self, visit: &mut dyn FnMut(&mut Oop)) {
         let chunks = self.chunks.borrow();
         chunks.iter().flat_map(|chunk| chunk.iter()).take(self.used.get()).for_each(|cell| cell.visit(visit));

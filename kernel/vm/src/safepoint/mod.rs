@@ -16,27 +16,18 @@ pub use record::{Poll, Stop, StoppedThread, Summary, Trap};
 pub use state::{ARMED, StopState, UNARMED};
 
 use crate::prelude::*;
-use core::{
-    marker::PhantomData,
-    sync::atomic::{AtomicBool, AtomicU32},
-    time::Duration,
+use core::{marker::PhantomData, sync::atomic::AtomicBool, time::Duration};
+use hotplate_platform::{
+    rendezvous::Rendezvous,
+    sync::{Mutex, MutexGuard, NoPreemption},
 };
-use hotplate_platform::sync::{Mutex, MutexGuard, NoPreemption};
 use smallvec::SmallVec;
-
-/// How long either side of a stop spins before it sleeps. Most stops are over sooner than a sleeper wakes.
-const SPIN: Duration = Duration::from_micros(50);
-/// How often a sleeping requester reminds the late threads, and looks at the time-out.
-const REMINDER: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub struct Safepoints {
     /// Held by the requester, and counts the stops. It is taken while blocked, since its holder waits for those that run.
     requester: Mutex<u64>,
-    /// The asked threads that still run. It dips below zero if one blocks before the requester has counted it.
-    late: AtomicU32,
-    /// The requester is on a CPU and expects to keep it, so a held thread may as well spin.
-    is_brisk: AtomicBool,
+    rendezvous: Rendezvous,
     /// A safepoint is in progress, so a new thread starts out held. It changes under the lock of the thread list.
     holds_all: AtomicBool,
 }
@@ -57,29 +48,10 @@ fn now() -> Duration {
     platform().monotonic_time()
 }
 
-/// Spins for at most [`SPIN`], and says whether the condition has come true.
-fn spin_until(condition: impl Fn() -> bool) -> bool {
-    let mut deadline = None;
-    while !(0..200).any(|_| condition()) {
-        let now = now();
-        if now >= *deadline.get_or_insert(now + SPIN) {
-            return false;
-        }
-    }
-    true
-}
-
 impl Safepoints {
     /// Keeps requesters away, for a blocked thread that is about to end.
     pub fn exclude_requesters(&self) -> MutexGuard<'_, u64> {
         self.requester.lock()
-    }
-
-    /// An asked thread has blocked.
-    fn arrive(&self) {
-        if self.late.fetch_sub(1, SeqCst) == 1 && !self.is_brisk.load(SeqCst) {
-            platform().wake_urgently(&self.late);
-        }
     }
 
     /// Arms the polls of the asked threads, waits until all have blocked, and leaves each its [`Stop`].
@@ -88,16 +60,11 @@ impl Safepoints {
         if asked.is_empty() {
             return;
         }
-        self.is_brisk.store(asked.len() < platform().cpu_count(), SeqCst);
-        self.late.fetch_add(asked.len() as u32, SeqCst);
+        self.rendezvous.expect(asked.len() as u32, asked.len() < platform().cpu_count());
         mechanism().arm(asked);
         summary.armed = now();
-        let has_arrived = || self.late.load(SeqCst) == 0;
         let without_cpu = asked.iter().filter(|thread| !platform().hurry(thread.stop.native())).count();
-        if !(without_cpu == 0 && self.is_brisk.load(Relaxed) && spin_until(has_arrived)) {
-            self.is_brisk.store(false, SeqCst);
-            self.sleep_until_gathered(t, asked, summary);
-        }
+        self.rendezvous.gather(without_cpu == 0, || look_after(t, asked, summary));
         summary.reached = now();
         mechanism().disarm(asked);
         for thread in asked {
@@ -114,22 +81,20 @@ impl Safepoints {
             }
         }
     }
+}
 
-    fn sleep_until_gathered(&self, t: &mut Thread, asked: &[&Thread], summary: &mut Summary) {
-        let flags = &vm().config.flags;
-        let deadline = summary.requested + Duration::from_millis(flags.safepoint_timeout_delay);
-        while let late @ 1.. = self.late.load(SeqCst) {
-            platform().wait(&self.late, late, Some(REMINDER));
-            let stragglers: Asked = asked.iter().copied().filter(|thread| thread.stop.is_running()).collect();
-            if flags.safepoint_timeout && !summary.timed_out && !stragglers.is_empty() && now() >= deadline {
-                summary.timed_out = true;
-                t.scope(|t| report::time_out(t, summary, &stragglers));
-            }
-            for thread in stragglers {
-                mechanism().remind(thread);
-                platform().hurry(thread.stop.native());
-            }
-        }
+/// Reminds the threads that are still late, and names them if their time is up.
+fn look_after(t: &mut Thread, asked: &[&Thread], summary: &mut Summary) {
+    let flags = &vm().config.flags;
+    let deadline = summary.requested + Duration::from_millis(flags.safepoint_timeout_delay);
+    let stragglers: Asked = asked.iter().copied().filter(|thread| thread.stop.status.is_running()).collect();
+    if flags.safepoint_timeout && !summary.timed_out && !stragglers.is_empty() && now() >= deadline {
+        summary.timed_out = true;
+        t.scope(|t| report::time_out(t, summary, &stragglers));
+    }
+    for thread in stragglers {
+        mechanism().remind(thread);
+        platform().hurry(thread.stop.native());
     }
 }
 
@@ -143,7 +108,7 @@ impl Thread {
         unsafe {
             vm().threads.with_all(|all| {
                 safepoints.holds_all.store(true, Relaxed);
-                asked.extend(all.filter(|thread| thread.signal.id != requester && thread.stop.hold()));
+                asked.extend(all.filter(|thread| thread.signal.id != requester && thread.stop.status.hold()));
             });
         }
         safepoints.gather(self, &asked, &mut summary);
@@ -159,7 +124,7 @@ impl Thread {
                 // A thread that wakes must not take this one's CPU while the others are still held.
                 let pinned = NoPreemption::enter();
                 safepoints.holds_all.store(false, Relaxed);
-                all.for_each(|thread| thread.stop.release());
+                all.for_each(|thread| thread.stop.status.release());
                 pinned
             })
         };
@@ -185,11 +150,11 @@ impl Thread {
         // SAFETY: the thread has started, so it does not end while there is a requester.
         let thread =
             unsafe { vm().threads.with_all(|mut all| Iterator::find(&mut all, |thread| is_target(self, thread))) }?;
-        let asked = thread.stop.hold().then_some(thread);
+        let asked = thread.stop.status.hold().then_some(thread);
         vm().safepoints.gather(self, asked.as_slice(), &mut summary);
         let result = operation(self, thread);
         summary.released = now();
-        thread.stop.release();
+        thread.stop.status.release();
         drop(turn);
         report::finished(self, &summary);
         Some(result)

@@ -15,7 +15,7 @@ use crate::{
     prelude::*,
     vm::at_address,
 };
-use hotplate_code::CodeAddr;
+use hotplate_code::{CodeAddr, OopMapRef};
 use hotplate_heap::Oop;
 use hotplate_jit::{Location, Scope, Site};
 
@@ -101,8 +101,19 @@ impl CompiledFrame {
         }
     }
 
+    fn oop_map(self) -> OopMapRef<'static> {
+        self.code.blob().oop_map_at(self.pc).expect("each site has an oop map")
+    }
+
+    pub fn dead_slots(self) -> impl Iterator<Item = *mut u64> {
+        let unneeded = self.code.unneeded_slots(self.site()).iter().copied();
+        unneeded
+            .filter(move |&slot| self.oop_map().slots().all(|live| live != slot))
+            .map(move |slot| self.frame.slot(slot))
+    }
+
     pub(super) fn find_references(self, slots: &mut ReferenceSlots) {
-        let map = self.code.blob().oop_map_at(self.pc).expect("each site has an oop map");
+        let map = self.oop_map();
         slots.extend(map.slots().map(|offset| self.frame.slot(offset)));
         slots.extend(map.registers().map(|number| self.frame.callee.register(number)));
     }

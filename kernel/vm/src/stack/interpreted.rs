@@ -13,6 +13,7 @@
 
 use super::{Link, ReferenceSlots};
 use crate::{prelude::*, vm::at_address};
+use core::mem::replace;
 
 #[derive(Clone, Copy)]
 pub struct InterpretedFrame {
@@ -148,15 +149,31 @@ impl InterpretedFrame {
         (0..self.lock_count()).rev().fold(is_balanced, |so_far, index| self.release_lock(t, index) && so_far)
     }
 
+    /// The first slot of each argument of a native method, with its type.
+    fn arguments(self) -> impl Iterator<Item = (JavaType, *mut u64)> {
+        let place = move |index: &mut usize, ty: JavaType| Some((ty, self.local(replace(index, *index + ty.slots()))));
+        self.method().argument_types().scan(0, place)
+    }
+
+    /// A native method works on copies of its numbers.
+    pub fn dead_slots(self) -> Vec<*mut u64> {
+        let method = self.method();
+        let Some(prepared) = method.prepared() else {
+            return self.arguments().filter(|&(ty, _)| ty != JavaType::Reference).map(|(_, slot)| slot).collect();
+        };
+        // The VM itself reads the receiver of these.
+        let first = usize::from(method.is_synchronized() || method.is_object_constructor());
+        let (liveness, bci) = (prepared.liveness(method), self.bci());
+        (first..method.max_locals())
+            .filter(|&index| !liveness.at(bci).contains(index))
+            .map(|index| self.local(index))
+            .collect()
+    }
+
     pub(super) fn find_references(self, slots: &mut ReferenceSlots) {
         let method = self.method();
         let Some(prepared) = method.prepared() else {
-            let mut index = 0;
-            for ty in method.argument_types() {
-                slots.extend((ty == JavaType::Reference).then(|| self.local(index)));
-                index += ty.slots();
-            }
-            return;
+            return slots.extend(self.arguments().filter(|&(ty, _)| ty == JavaType::Reference).map(|(_, slot)| slot));
         };
         let locals = method.max_locals();
         let slot = |index: usize| if index < locals { self.local(index) } else { self.operand(index - locals) };

@@ -15,6 +15,7 @@ pub use emit::{Emit, Saving, thread_field};
 pub use fault::{divert, expected_at, install_fault_handler};
 pub use runtime_calls::RuntimeCall;
 
+use crate::stress::zap;
 use hotplate_code::{CodeAddr, RelocationKind};
 use polls::SafepointBlob;
 
@@ -43,6 +44,9 @@ pub struct Stubs {
     pub subtype_check: CodeAddr,
     /// By [`Convention`]. Entered as the method would be, with the receiver in `esi` and the selector in `eax`.
     pub inline_cache_miss: [CodeAddr; 2],
+    /// With `-XX:+ZapDeadLocals`, compiled and native methods return through these.
+    pub zap_dead_java_locals: CodeAddr,
+    pub zap_dead_native_locals: CodeAddr,
 }
 
 impl Stubs {
@@ -65,6 +69,8 @@ impl Stubs {
             call_stub_return,
             loop_poll: polls::loop_blob(code),
             return_poll: polls::return_blob(code),
+            zap_dead_java_locals: zap::stub(code, "zap dead Java locals", RuntimeCall::ZapDeadJavaLocals),
+            zap_dead_native_locals: zap::stub(code, "zap dead native locals", RuntimeCall::ZapDeadNativeLocals),
             subtype_check: dispatch::subtype_check(code),
             inline_cache_miss: Convention::ALL
                 .map(|convention| dispatch::inline_cache_miss(code, convention, throw_incompatible)),

@@ -9,6 +9,7 @@ use crate::{
     exception,
     interpreter::runtime as interpreter,
     prelude::*,
+    stress::zap,
 };
 
 #[repr(C)]
@@ -78,4 +79,7 @@ runtime_calls! {
     DeoptimizeAfterCall => deoptimization::after_call,
     DeoptimizeToReexecute => deoptimization::to_reexecute,
     UnpackFrames => deoptimization::unpack,
+
+    ZapDeadJavaLocals => zap::dead_java_locals,
+    ZapDeadNativeLocals => zap::dead_native_locals,
 }

@@ -43,6 +43,8 @@ pub struct Thread {
     /// Words that generated code and Rust pass to each other.
     pub stub_arguments: [Cell<u64>; 5],
     pub stop: StopState,
+    /// How many returns are left before dead locals are zapped.
+    pub zap_countdown: Cell<i32>,
 
     /// The last time that a safepoint or a handshake found the thread running.
     pub last_stop: Cell<Option<Stop>>,
@@ -74,6 +76,7 @@ impl Thread {
     pub const OBJECT: i32 = offset_of!(Self, object) as i32;
     pub const PENDING_EXCEPTION: i32 = offset_of!(Self, pending_exception) as i32;
     pub const ANCHOR: i32 = offset_of!(Self, anchor) as i32;
+    pub const ZAP_COUNTDOWN: i32 = offset_of!(Self, zap_countdown) as i32;
     pub const FAULT_PC: i32 = offset_of!(Self, fault_pc) as i32;
     pub const STUB_ARGUMENTS: i32 = offset_of!(Self, stub_arguments) as i32;
 
@@ -88,6 +91,7 @@ impl Thread {
             fault_pc: Cell::new(0),
             stub_arguments: Default::default(),
             stop: StopState::new(),
+            zap_countdown: Cell::new(0),
             last_stop: Cell::new(None),
             stack: 0..0,
             tlab_size: Cell::new(0),

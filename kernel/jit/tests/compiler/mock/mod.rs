@@ -43,6 +43,7 @@ pub const LAYOUT: Layout = Layout {
     mirror_class: 8,
     inline_cache_miss: 8,
     stack_bang: 4096,
+    zaps_dead_locals: false,
 };
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -92,10 +93,15 @@ impl Mock {
         (&class.file.pool, method.code.as_ref().unwrap().decode(bci).op)
     }
 
-    fn field(&self, class: &'static Class, name: &[u8]) -> Option<FieldInfo> {
+    fn field(&self, class: &'static Class, name: &[u8], fits: impl Fn(&[u8], Access) -> bool) -> Option<FieldInfo> {
         class.search(&|holder| {
             let pool = &holder.file.pool;
-            let (index, field) = holder.file.fields.iter().enumerate().find(|(_, f)| pool.utf8(f.name) == name)?;
+            let (index, field) = holder
+                .file
+                .fields
+                .iter()
+                .enumerate()
+                .find(|(_, f)| pool.utf8(f.name) == name && fits(pool.utf8(f.descriptor), f.access))?;
             let descriptor = pool.utf8(field.descriptor);
             Some(FieldInfo {
                 holder: holder.id,
@@ -202,7 +208,7 @@ impl Vm for Mock {
     }
 
     fn field_named(&self, class: ClassId, name: &[u8]) -> Option<FieldInfo> {
-        self.field(self.world.class(class), name)
+        self.field(self.world.class(class), name, |_, _| true)
     }
 
     fn mirror(&self, class: ClassId) -> ObjectId {
@@ -232,7 +238,11 @@ impl Vm for Mock {
         let (Op::GetField(index) | Op::PutField(index) | Op::GetStatic(index) | Op::PutStatic(index)) = op else {
             panic!("{op:?} names no field")
         };
-        self.field_named(self.class_at(method, pool.member(index).class)?, pool.member(index).name)
+        let (member, is_static) = (pool.member(index), matches!(op, Op::GetStatic(_) | Op::PutStatic(_)));
+        let fits = |descriptor: &[u8], access: Access| {
+            descriptor == member.descriptor && access.contains(Access::STATIC) == is_static
+        };
+        self.field(self.world.class(self.class_at(method, member.class)?), member.name, fits)
     }
 
     fn callee_at(&self, caller: MethodId, bci: Bci) -> Callee {
@@ -249,8 +259,11 @@ impl Vm for Mock {
             (Some(_), Some(b"linkToVirtual")) => return Callee::Intrinsic(HandleIntrinsic::LinkToVirtual),
             _ => return Callee::Unlinked,
         };
-        let is_bound =
-            self.world.method(method).1.access.intersects(Access::FINAL | Access::PRIVATE) || class.is_final();
+        let access = self.world.method(method).1.access;
+        if access.contains(Access::STATIC) != (kind == InvokeKind::Static) {
+            return Callee::Unlinked;
+        }
+        let is_bound = access.intersects(Access::FINAL | Access::PRIVATE) || class.is_final();
         let dispatch = match kind {
             InvokeKind::Static | InvokeKind::Special => Dispatch::Direct,
             _ if is_bound => Dispatch::Direct,

@@ -14,9 +14,12 @@ static JDK: LazyLock<PathBuf> = LazyLock::new(|| {
 
 static MODULES: LazyLock<Vec<u8>> = LazyLock::new(|| std::fs::read(JDK.join("lib/modules")).unwrap());
 
+/// Only a test has one. The fuzzer brings its own classes.
+const TEMPORARY: Option<&str> = option_env!("CARGO_TARGET_TMPDIR");
+
 /// The folder with the compiled programs of `java/`.
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
-    let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("jit-classes");
+    let classes = Path::new(TEMPORARY.unwrap_or_default()).join("jit-classes");
     let sources = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/compiler/java")).unwrap();
     let mut javac = Command::new(JDK.join("bin/javac"));
     javac.args(["--add-exports", "java.base/jdk.internal.misc=ALL-UNNAMED", "-d"]).arg(&classes);
@@ -37,7 +40,7 @@ pub fn read(name: &[u8]) -> Option<(ClassFile, bool)> {
     let path = [name, b".class"].concat();
     let (bytes, is_boot) = match Image::new(&MODULES).unwrap().find(b"java.base", &path) {
         Some(location) => (MODULES[location.range().unwrap()].to_vec(), true),
-        None if name.contains(&b'/') => return None,
+        None if name.contains(&b'/') || TEMPORARY.is_none() => return None,
         None => (std::fs::read(PROGRAMS.join(str::from_utf8(&path).ok()?)).ok()?, false),
     };
     Some((ClassFile::parse_trusted(&bytes).unwrap(), is_boot))

@@ -13,6 +13,9 @@ const METHOD_SIZE: u32 = 8;
 /// Each field takes a word of its own.
 const FIELD_SIZE: i32 = 8;
 
+/// An array's.
+type Element = (JavaType, Option<&'static Class>);
+
 pub struct Class {
     pub id: ClassId,
     pub name: Vec<u8>,
@@ -21,7 +24,7 @@ pub struct Class {
     pub is_boot: bool,
     pub superclass: Option<&'static Class>,
     pub interfaces: Vec<&'static Class>,
-    pub element: Option<(JavaType, Option<&'static Class>)>,
+    pub element: Option<Element>,
     pub depth: i32,
     first_method: u32,
     first_field: i32,
@@ -98,13 +101,14 @@ impl World {
     }
 
     fn define(&self, name: &[u8]) -> Option<&'static Class> {
-        let (file, is_boot, element) = match name {
-            [b'[', element @ ..] => {
-                let class = descriptor_class(element).map_or(Some(None), |name| self.load(name).map(Some))?;
-                (ClassFile::default(), true, Some((JavaType::from_descriptor(element[0]), class)))
-            }
-            _ => sources::read(name).map(|(file, is_boot)| (file, is_boot, None))?,
+        let [b'[', element @ ..] = name else {
+            return sources::read(name).map(|(file, is_boot)| self.add(name, file, is_boot, None));
         };
+        let class = descriptor_class(element).map_or(Some(None), |name| self.load(name).map(Some))?;
+        Some(self.add(name, ClassFile::default(), true, Some((JavaType::from_descriptor(element[0]), class))))
+    }
+
+    pub fn add(&self, name: &[u8], file: ClassFile, is_boot: bool, element: Option<Element>) -> &'static Class {
         let super_name = if element.is_some() { Some(&b"java/lang/Object"[..]) } else { file.super_name() };
         let superclass = super_name.and_then(|name| self.load(name));
         let interfaces = file.interfaces.iter().filter_map(|&index| self.load(file.pool.class_name(index))).collect();
@@ -122,6 +126,17 @@ impl World {
         }));
         self.classes.borrow_mut().push(class);
         self.methods.borrow_mut().extend(class.file.methods.iter().map(|method| (class, method)));
-        Some(class)
+        self.by_name.borrow_mut().insert(name.to_vec(), Some(class));
+        class
+    }
+}
+
+/// The fuzzer makes a world for each input.
+impl Drop for World {
+    fn drop(&mut self) {
+        for class in self.classes.take() {
+            // SAFETY: `add` has leaked the box, and no test keeps a class beyond its world.
+            drop(unsafe { Box::from_raw(std::ptr::from_ref(class).cast_mut()) });
+        }
     }
 }

@@ -102,7 +102,7 @@ fn flag_value(flags: &Flags, name: &str) -> Option<String> {
     flags.clone().slot(name).map(|slot| match slot {
         FlagSlot::Switch(on) => format!("{on}"),
         FlagSlot::Number(number, _) => format!("{number}"),
-        FlagSlot::Poll(poll) => poll.name().into(),
+        FlagSlot::Choice(choice) => choice.current().into(),
     })
 }
 
