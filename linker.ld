@@ -12,7 +12,7 @@ PHDRS {
 SECTIONS {
     . = 1M;
     __text_start = .;
-    .text : { *(.text .text.*) } :text
+    .text : { KEEP(*(.multiboot2)) *(.text .text.*) } :text
 
     . = ALIGN(4K);
     __rodata_start = .;

@@ -19,7 +19,7 @@ const USAGE: &str = "usage: bench/run [--quick] [--qemu | --hosted] [--kvm] [WOR
 Runs the rows and tables whose names contain a WORD, or else all. HOTPLATE=path times another binary.";
 const SIDES: [Side; 2] = [Side::Peer, Side::Hotplate];
 const LEAST_MEMORY: &str = "Least memory";
-const MEGABYTES: [u32; 10] = [16, 24, 32, 48, 64, 96, 128, 192, 256, 384];
+const MEGABYTES: [u32; 9] = [24, 32, 48, 64, 96, 128, 192, 256, 384];
 
 #[derive(Default)]
 struct Options {

@@ -34,7 +34,7 @@ fn embed(workspace: &Path, package: &str, target: Option<&str>) {
     let out = env::var_os("OUT_DIR").unwrap();
     let out = Path::new(&out);
     // The outer build has locked its own folder. This one lies beside it, so that all profiles share it.
-    let folder = out.ancestors().nth(4).expect("OUT_DIR is TARGET/PROFILE/build/PACKAGE/out").join("kernels");
+    let folder = out.ancestors().nth(5).expect("OUT_DIR is TARGET/PROFILE/build/PACKAGE/HASH/out").join("kernels");
 
     let mut cargo = Command::new(env::var_os("CARGO").unwrap());
     cargo.current_dir(workspace).args(["build", "--profile", PROFILE, "--package", package, "--features", "vm"]);

@@ -7,6 +7,7 @@ use hotplate_harness::Expectation;
 use libtest_mimic::Trial;
 
 use crate::{
+    programs::passes,
     run::{Outcome, Vm},
     trial, workspace,
 };
@@ -36,6 +37,10 @@ const CASES: &[(&str, i32, &str)] = &[
 const RHINO: &str = "-cp /usr/share/java/js.jar org.mozilla.javascript.tools.shell.Main script.js";
 const RHINO_LOGS: [&str; 4] = ["[jit] compiled org*mozilla", "[deoptimization] unpack", "[safepoint]", "[gc] young"];
 
+/// Between them they use every instruction that a CPU may lack, and have threads preempted.
+const CPU_PROGRAMS: [&str; 3] =
+    ["programs/IntegerArithmetic.java", "programs/FloatingPoint.java", "programs/Races.java"];
+
 /// Each example, with the options of its comment and a line that it promises.
 const EXAMPLES: [(&str, &str); 3] = [
     ("Safepoint", "[safepoint] thread \"spinner\" faulted"),
@@ -56,6 +61,14 @@ pub fn trials() -> Vec<Trial> {
             fs::copy(workspace::source("fixtures/script.js"), folder.join("script.js"))?;
             compare_with_java(vm, 0, RHINO, &RHINO_LOGS.map(Expectation::some), folder)
         }));
+    }
+    trials.push(trial("launch::environment".into(), environment_is_read_as_java_reads_it));
+    trials.push(trial("launch::version".into(), version_reads_as_javas));
+    for machine in ["microvm", "q35"] {
+        for (cpu, option) in [("avx", "--accel=tcg"), ("sse2", "--qemu=-cpu qemu64")] {
+            let options = ["--machine", machine, "--accel=tcg", option];
+            trials.push(trial(format!("machines::{machine}::{cpu}"), move |_| passes(&options, &CPU_PROGRAMS)));
+        }
     }
     trials.extend(EXAMPLES.map(|(name, line)| {
         trial(format!("{}::example::{name}", Vm::TwoCpus.name()), move |folder| check_example(name, line, folder))
@@ -95,4 +108,23 @@ fn check_example(name: &str, line: &str, folder: &Path) -> Result<()> {
     let outcome = Outcome::of(Vm::TwoCpus.command(folder)?.args(options).arg(source))?;
     ensure!(outcome.status == 0, "status {}:\n{}", outcome.status, outcome.transcript);
     Expectation::check_all(&[Expectation::some(line)], &outcome.log)
+}
+
+fn environment_is_read_as_java_reads_it(folder: &Path) -> Result<()> {
+    let run = |vm: Vm| {
+        let mut command = vm.command(folder)?;
+        command
+            .env("CLASSPATH", workspace::classes()?)
+            .env("JAVA_TOOL_OPTIONS", "-Dodd=first")
+            .env("JDK_JAVA_OPTIONS", "'-Dodd=a b'");
+        Outcome::of(command.args(["Prowler", "echo", "file"]))
+    };
+    run(Vm::TwoCpus)?.check(0, &run(Vm::Java)?.transcript)
+}
+
+/// The last line names the VM.
+fn version_reads_as_javas(folder: &Path) -> Result<()> {
+    let java = Outcome::of(Vm::Java.command(folder)?.arg("-version"))?.transcript.to_string();
+    let start = &java[..java.rfind("OpenJDK 64").unwrap_or(java.len())];
+    Outcome::of(Vm::TwoCpus.command(folder)?.arg("-version"))?.check_mention(0, &format!("{start}Hotplate 64-Bit VM"))
 }

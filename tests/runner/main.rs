@@ -6,9 +6,12 @@
 mod boot_image;
 mod command_line;
 mod console;
+mod debuggers;
+mod documents;
 mod endurance;
 mod faults;
 mod harness;
+mod iso;
 mod locks;
 mod mechanisms;
 mod programs;
@@ -40,6 +43,9 @@ fn main() -> anyhow::Result<()> {
         qemu::trials(),
         mechanisms::trials(),
         reports::trials(),
+        iso::trials(),
+        debuggers::trials(),
+        documents::trials(),
         stress::trials(),
         faults::trials(),
         endurance::trials(),

@@ -4,6 +4,7 @@ use crate::locale::Locale;
 use anyhow::Result;
 use hotplate_files::View;
 use nix::unistd::{User, getuid};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use std::{
     env, fs,
     io::{self, IsTerminal},
@@ -13,32 +14,55 @@ use std::{
 /// What `java` reports for a user who has no entry in the system's database.
 const UNKNOWN: &str = "?";
 
+/// What the properties say of where a program runs.
+pub struct Place<'a> {
+    pub user: &'a str,
+    pub home: &'a str,
+    pub working_directory: &'a str,
+    pub temporary_folder: &'a str,
+    pub system_version: &'a str,
+    pub locale: &'a Locale,
+}
+
+impl Place<'_> {
+    pub fn properties(&self) -> Vec<(String, String)> {
+        let values = [
+            ("user.name", self.user),
+            ("user.home", self.home),
+            ("user.dir", self.working_directory),
+            ("java.io.tmpdir", self.temporary_folder),
+            ("os.name", "Linux"),
+            ("os.version", self.system_version),
+            ("os.arch", "amd64"),
+            ("file.separator", "/"),
+            ("path.separator", ":"),
+            ("line.separator", "\n"),
+            ("sun.arch.data.model", "64"),
+            ("sun.cpu.endian", "little"),
+            ("sun.io.unicode.encoding", "UnicodeLittle"),
+            ("sun.jnu.encoding", &self.locale.encoding),
+            ("file.encoding", &self.locale.encoding),
+        ];
+        values.map(|(name, value)| (name.into(), value.into())).into_iter().chain(self.locale.properties()).collect()
+    }
+}
+
 pub fn platform_properties(locale: &Locale, view: &View) -> Result<Vec<(String, String)>> {
     let user = User::from_uid(getuid()).ok().flatten();
-    let home = user.as_ref().map_or(UNKNOWN.into(), |user| user.dir.to_string_lossy());
-    let system = nix::sys::utsname::uname()?;
-    let encoding = locale.encoding.as_str();
-    let values = [
-        ("user.name", user.as_ref().map_or(UNKNOWN, |user| &user.name)),
-        ("user.home", &home),
-        ("user.dir", &view.working_directory().to_string_lossy()),
-        ("java.io.tmpdir", &view.temporary_folder().to_string_lossy()),
-        ("os.name", "Linux"),
-        ("os.version", &system.release().to_string_lossy()),
-        ("os.arch", "amd64"),
-        ("file.separator", "/"),
-        ("path.separator", ":"),
-        ("line.separator", "\n"),
-        ("sun.arch.data.model", "64"),
-        ("sun.cpu.endian", "little"),
-        ("sun.io.unicode.encoding", "UnicodeLittle"),
-        ("sun.jnu.encoding", encoding),
-        ("file.encoding", encoding),
-    ];
-    let output = io::stdout().is_terminal().then_some(("sun.stdout.encoding", encoding));
-    let error = io::stderr().is_terminal().then_some(("sun.stderr.encoding", encoding));
-    let values = values.into_iter().chain(output).chain(error);
-    Ok(values.map(|(name, value)| (name.to_owned(), value.to_owned())).chain(locale.properties()).collect())
+    let mut properties = Place {
+        user: user.as_ref().map_or(UNKNOWN, |user| &user.name),
+        home: &user.as_ref().map_or(UNKNOWN.into(), |user| user.dir.to_string_lossy()),
+        working_directory: &view.working_directory().to_string_lossy(),
+        temporary_folder: &view.temporary_folder().to_string_lossy(),
+        system_version: &nix::sys::utsname::uname()?.release().to_string_lossy(),
+        locale,
+    }
+    .properties();
+    let streams =
+        [("sun.stdout.encoding", io::stdout().is_terminal()), ("sun.stderr.encoding", io::stderr().is_terminal())];
+    let terminals = streams.into_iter().filter(|&(_, is_terminal)| is_terminal);
+    properties.extend(terminals.map(|(name, _)| (name.into(), locale.encoding.clone())));
+    Ok(properties)
 }
 
 pub fn environment() -> Vec<(Vec<u8>, Vec<u8>)> {
@@ -57,8 +81,8 @@ fn system_time_zone() -> Option<String> {
 }
 
 /// A signal that the caller ignores, as `nohup` does, stays ignored.
-pub fn not_ignored(signals: [i32; 4]) -> impl Iterator<Item = i32> {
+pub fn forwarded_signals() -> impl Iterator<Item = i32> {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    signals.into_iter().filter(move |signal| mask.unwrap_or(0) >> (signal - 1) & 1 == 0)
+    [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(move |signal| mask.unwrap_or(0) >> (signal - 1) & 1 == 0)
 }

@@ -111,6 +111,7 @@ impl Wanted<'_> {
             stack_size: 1 << 20,
             log: Vec::new(),
             record: Default::default(),
+            has_debugger: false,
             // These shape the interpreter's counters and the generated code. The rest is read as the program runs.
             flags: Flags {
                 compile_threshold: user.flags.compile_threshold,

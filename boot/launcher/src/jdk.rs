@@ -1,6 +1,7 @@
 //! Finds a JDK 17 by reading files only.
 
 use anyhow::{Context, Result, anyhow, ensure};
+use hotplate_protocol::ExecutionMode;
 use std::{
     env, fs,
     path::{Path, PathBuf},
@@ -15,6 +16,10 @@ pub struct Jdk {
     pub home: PathBuf,
     /// The text of its `release` file, which tells one build from another.
     pub release: String,
+}
+
+fn field<'a>(release: &'a str, name: &str) -> Option<&'a str> {
+    release.lines().find_map(|line| Some(line.strip_prefix(name)?.strip_prefix('=')?.trim_matches('"')))
 }
 
 impl Jdk {
@@ -38,12 +43,24 @@ impl Jdk {
         Err(advise(first_refusal.expect("Debian's place is always tried")))
     }
 
+    /// In the form of `java -version`, which scripts take apart.
+    pub fn version_text(&self, mode: ExecutionMode) -> String {
+        let [version, date, build] =
+            ["JAVA_VERSION", "JAVA_VERSION_DATE", "JAVA_RUNTIME_VERSION"].map(|name| field(&self.release, name));
+        let (version, date) = (version.unwrap_or_default(), date.unwrap_or_default());
+        format!(
+            "openjdk version \"{version}\" {date}\nOpenJDK Runtime Environment (build {})\nHotplate 64-Bit VM (build {}, {})\n",
+            build.unwrap_or(version),
+            env!("CARGO_PKG_VERSION"),
+            mode.description(),
+        )
+    }
+
     fn at(place: &Path) -> Result<Self> {
         let missing = || format!("there is no JDK at {}", place.display());
         let home = place.canonicalize().with_context(missing)?;
         let release = fs::read_to_string(home.join("release")).with_context(missing)?;
-        let version = release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=")).with_context(missing)?;
-        let version = version.trim_matches('"');
+        let version = field(&release, "JAVA_VERSION").with_context(missing)?;
         let feature = version.split(|character: char| !character.is_ascii_digit()).next();
         ensure!(feature == Some(FEATURE_RELEASE), "the JDK at {} is {version}, not {FEATURE_RELEASE}", place.display());
         ensure!(home.join("lib/modules").is_file(), "the JDK at {} has no lib/modules", place.display());

@@ -3,43 +3,22 @@
 use crate::{
     host,
     image::{Sharing, Wanted},
+    iso,
     jdk::Jdk,
     kernels,
     locale::Locale,
     memory,
-    modules::ModuleOptions,
     options::{Options, Share, Target},
     program::{self, Resolved},
     recording::Recording,
+    twin,
 };
 use anyhow::{Context, Result, ensure};
-use hotplate_files::{Files, HostedLaunch, View};
-use hotplate_machine::{GDB_ADDRESS, Machine, Outcome};
-use hotplate_protocol::{BootImage, Program, STATUS_FAILURE, STATUS_TIMEOUT, VmConfig};
-use nix::{
-    fcntl::{FcntlArg, FdFlag, fcntl},
-    sys::{
-        memfd::{MFdFlags, memfd_create},
-        signal::{Signal, kill},
-    },
-    unistd::Pid,
-};
-use signal_hook::{
-    consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM},
-    iterator::Signals,
-};
-use std::{
-    fs::File,
-    io::Write,
-    os::{fd::AsRawFd, unix::process::CommandExt},
-    path::PathBuf,
-    process::Command,
-    sync::Arc,
-    time::Duration,
-};
-
-/// Faults are how generated code polls and checks, so gdb is to stop only at one that the VM does not expect.
-const GDB_COMMANDS: [&str; 2] = ["handle SIGSEGV SIGFPE nostop noprint pass", "break hotplate_crash"];
+use hotplate_files::{Files, HostedLaunch, Scratch, View};
+use hotplate_machine::{Machine, Outcome, inherit};
+use hotplate_protocol::{BootImage, STATUS_FAILURE, STATUS_TIMEOUT, VmConfig};
+use signal_hook::iterator::Signals;
+use std::{fs::File, io::Write, os::unix::process::CommandExt, sync::Arc, time::Duration};
 
 const SAVE_TIMEOUT: Duration = Duration::from_secs(60);
 const SAVE_MEMORY: u64 = 256 << 20;
@@ -59,10 +38,16 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         eprintln!("hotplate: warning: ignoring what only HotSpot has: {}", options.idle.join(" "));
     }
     let jdk = Jdk::find(options.jdk.as_deref())?;
+    if options.shows_version {
+        eprint!("{}", jdk.version_text(options.config.mode));
+    }
     let locale = Locale::from_environment();
     let chosen_encoding = options.config.properties.iter().rfind(|(name, _)| name == "file.encoding");
     let encoding = chosen_encoding.map_or(&locale.encoding, |(_, encoding)| encoding);
     let resolved = program::resolve(target, &options, &jdk, encoding)?;
+    if let Some(path) = options.image.clone() {
+        return iso::write(&path, options, sizes, &jdk, resolved).map(|()| 0);
+    }
     let mut view = view(&jdk, &options.shares, &resolved)?;
     options.modules.files().iter().for_each(|file| view.share_class_path_entry(file));
 
@@ -76,10 +61,12 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         stack_size: sizes.stack,
         program: resolved.program,
         record: options.outputs.subjects(),
+        has_debugger: options.gdb,
         ..options.config
     };
-    add_launcher_properties(&mut config, resolved.class_path, &options.modules);
+    program::add_launcher_properties(&mut config, resolved.class_path, &options.modules);
 
+    let gdb_folder = (options.gdb && !options.hosted).then(Scratch::new).transpose()?;
     let mut machine = Machine {
         kernel: if options.hosted { kernels::hosted() } else { kernels::metal() }?,
         cpus: options.cpus,
@@ -87,7 +74,7 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
         ramdisk: None,
         model: options.model,
         accel: options.accel,
-        gdb: options.gdb,
+        gdb: gdb_folder.as_ref().map(|folder| folder.path().join("gdb")),
         extra_arguments: options.qemu_arguments,
         timeout: options.timeout,
     };
@@ -103,7 +90,7 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
     };
     if let Some(image) = &image {
         config.boot_image = BootImage::Restore;
-        machine.ramdisk = Some(path_for_child(image)?);
+        machine.ramdisk = Some(inherit(image)?);
     }
     if options.hosted {
         let launch = HostedLaunch {
@@ -115,9 +102,9 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
             log_file: options.log_file,
             recording: events,
         };
-        let (mut twin, _inherited) = twin_command(&launch, machine.gdb)?;
+        let (mut twin, _inherited) = twin::command(&launch, options.gdb)?;
         if let Some(recording) = recording {
-            let status = run_as_child(twin)?;
+            let status = twin::run_as_child(twin)?;
             return recording.write_reports().map(|()| status);
         }
         // It replaces this process, so that signals, `perf` and gdb meet the VM itself.
@@ -127,8 +114,9 @@ pub fn run(options: Options, target: Target) -> Result<i32> {
     let files = Arc::new(files.with_log_file(options.log_file)?.with_recording(events)?);
     clean_up_on_early_end(files.clone(), recording.clone())?;
     files.leave_input_to_console(&config.program).context("cannot set up the terminal")?;
-    if machine.gdb {
-        eprintln!("hotplate: waiting for: gdb {} -ex 'target remote {GDB_ADDRESS}'", machine.kernel.display());
+    if let Some(socket) = &machine.gdb {
+        let (kernel, target) = (machine.kernel.to_string_lossy(), format!("target remote {}", socket.display()));
+        eprintln!("hotplate: the machine waits for: {}", shlex::try_join(["gdb", &kernel, "-ex", &target])?);
     }
     let outcome = machine.run(&config, files.clone());
     files.clean_up();
@@ -147,7 +135,7 @@ fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> 
     let (cpus, timeout) = (machine.cpus, Some(SAVE_TIMEOUT));
     let image = Wanted { config, jdk, kernel: &machine.kernel, cpus }.find_or_make(|config, view| {
         if hosted {
-            let (mut twin, _inherited) = twin_command(
+            let (mut twin, _inherited) = twin::command(
                 &HostedLaunch { config, view, boot_image: None, cpus, timeout, log_file: None, recording: None },
                 false,
             )?;
@@ -158,7 +146,7 @@ fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> 
             kernel,
             memory: SAVE_MEMORY,
             ramdisk: None,
-            gdb: false,
+            gdb: None,
             extra_arguments: Vec::new(),
             timeout,
             ..*machine
@@ -171,12 +159,6 @@ fn boot_image(config: &VmConfig, jdk: &Jdk, machine: &Machine, hosted: bool) -> 
     let room = machine.memory - config.max_heap;
     ensure!(hosted || 2 * image.metadata()?.len() <= room, "--mem leaves too little beside the heap");
     Ok(image)
-}
-
-/// A name for an open file that holds in a program that this one starts, whatever becomes of the file's own name.
-fn path_for_child(file: &File) -> Result<PathBuf> {
-    fcntl(file, FcntlArg::F_SETFD(FdFlag::empty()))?;
-    Ok(format!("/proc/self/fd/{}", file.as_raw_fd()).into())
 }
 
 fn print_command(machine: &Machine) -> Result<()> {
@@ -192,7 +174,7 @@ fn clean_up_on_early_end(files: Arc<Files>, recording: Option<Arc<Recording>>) -
         report(panic);
         in_use.clean_up();
     }));
-    let mut signals = Signals::new(host::not_ignored([SIGHUP, SIGINT, SIGQUIT, SIGTERM]))?;
+    let mut signals = Signals::new(host::forwarded_signals())?;
     std::thread::Builder::new().spawn(move || {
         for signal in signals.forever() {
             let (files, recording) = (files.clone(), recording.clone());
@@ -211,20 +193,6 @@ fn clean_up_on_early_end(files: Arc<Files>, recording: Option<Arc<Recording>>) -
     Ok(())
 }
 
-/// Passes on the signals that end the twin, and returns its status.
-fn run_as_child(mut twin: Command) -> Result<i32> {
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGCHLD])?;
-    let mut child = twin.spawn().with_context(|| format!("cannot run {}", twin.get_program().display()))?;
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return status.code().with_context(|| format!("the VM has ended ({status})"));
-        }
-        for signal in signals.wait().filter(|&signal| signal != SIGCHLD) {
-            kill(Pid::from_raw(child.id() as i32), Signal::try_from(signal)?)?;
-        }
-    }
-}
-
 fn view(jdk: &Jdk, shares: &[Share], resolved: &Resolved) -> Result<View> {
     let here = std::env::current_dir().and_then(|directory| View::new(&directory));
     let mut view = here.context("cannot find the working directory")?;
@@ -236,33 +204,4 @@ fn view(jdk: &Jdk, shares: &[Share], resolved: &Resolved) -> Result<View> {
         view.share_class_path_entry(file);
     }
     Ok(view)
-}
-
-fn add_launcher_properties(config: &mut VmConfig, class_path: String, modules: &ModuleOptions) {
-    let name = match &config.program {
-        Program::Class(name) | Program::Jar(name) | Program::Module(name) => name,
-        Program::Console(_) => "console",
-    };
-    let arguments = config.arguments.iter().map(|argument| format!(" {}", String::from_utf8_lossy(argument)));
-    let command = name.to_owned() + &arguments.collect::<String>();
-    let standard =
-        [("java.class.path", class_path), ("sun.java.command", command), ("sun.java.launcher", "SUN_STANDARD".into())];
-    config.properties.extend(standard.map(|(name, value)| (name.to_owned(), value)));
-    config.properties.extend(modules.properties());
-    if let Program::Module(name) = &config.program {
-        config.properties.push(("jdk.module.main".into(), name.split('/').next().unwrap_or_default().into()));
-    }
-}
-
-/// The twin reads its launch from the file, which has to stay open until it has started.
-fn twin_command(launch: &HostedLaunch, under_gdb: bool) -> Result<(Command, File)> {
-    let mut inherited = File::from(memfd_create("launch", MFdFlags::empty())?);
-    inherited.write_all(&postcard::to_allocvec(launch)?)?;
-    let twin = kernels::hosted()?;
-    let mut command = Command::new(if under_gdb { "gdb".as_ref() } else { twin.as_os_str() });
-    if under_gdb {
-        command.arg("--quiet").args(GDB_COMMANDS.iter().flat_map(|line| ["-ex", line])).arg("--args").arg(&twin);
-    }
-    command.arg(path_for_child(&inherited)?);
-    Ok((command, inherited))
 }

@@ -23,6 +23,11 @@ impl Locale {
         Self { encoding, display, format }
     }
 
+    /// Nobody's in particular.
+    pub fn neutral() -> Self {
+        Self { encoding: "UTF-8".into(), display: "C".into(), format: "C".into() }
+    }
+
     /// A part has a `.format` property only where formatting differs from display.
     pub fn properties(&self) -> Vec<(String, String)> {
         let mut properties = Vec::new();

@@ -3,12 +3,11 @@
 //! Its own time counts towards every run, so a warm start only reads files and starts nothing but the machine.
 #![forbid(unsafe_code)]
 
-mod argument_files;
 mod cache;
 mod class_path;
 mod host;
-mod hotspot;
 mod image;
+mod iso;
 mod jdk;
 mod kernels;
 mod lab;
@@ -21,6 +20,7 @@ mod program;
 mod recording;
 mod source;
 mod testing;
+mod twin;
 
 use anyhow::Result;
 use hotplate_protocol::STATUS_FAILURE;
@@ -59,10 +59,14 @@ fn main() {
 }
 
 fn run() -> Result<i32> {
-    let text = match options::parse(std::env::args_os().skip(1))? {
+    let text = match options::parse(options::with_environment(std::env::args_os().skip(1)))? {
         Command::Run(options, target) => return launch::run(*options, target),
         Command::Test(options) => return testing::run(&options),
         Command::Lab(options, target) => return lab::run(&options, target).map(|()| 0),
+        Command::JavaVersion(options) => {
+            eprint!("{}", jdk::Jdk::find(options.jdk.as_deref())?.version_text(options.config.mode));
+            return Ok(0);
+        }
         Command::Help => USAGE,
         Command::Version => concat!("hotplate ", env!("CARGO_PKG_VERSION"), "\n"),
     };

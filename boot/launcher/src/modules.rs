@@ -14,7 +14,7 @@ const OPTIONS: [(&str, &str); 6] = [
 ];
 
 /// Names and values, in the order of the command line.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct ModuleOptions(pub Vec<(String, String)>);
 
 pub fn is_option(name: &str) -> bool {
@@ -45,9 +45,13 @@ impl ModuleOptions {
         words.collect()
     }
 
+    pub fn path_entries(&self) -> Vec<PathBuf> {
+        self.values("--module-path").last().map(|path| class_path::reachable(path)).unwrap_or_default()
+    }
+
     /// The entries of the module path, and what those that are folders hold, since a jar may be a link.
     pub fn files(&self) -> Vec<PathBuf> {
-        let entries = self.values("--module-path").last().map(|path| class_path::reachable(path)).unwrap_or_default();
+        let entries = self.path_entries();
         let inside = entries.iter().flat_map(fs::read_dir).flatten().flatten().map(|file| file.path());
         inside.chain(entries.iter().cloned()).collect()
     }

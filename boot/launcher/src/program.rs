@@ -3,11 +3,12 @@
 use crate::{
     JavaError, cache, class_path,
     jdk::Jdk,
+    modules::ModuleOptions,
     options::{Options, Target},
     source::Source,
 };
 use anyhow::Result;
-use hotplate_protocol::{ConsoleInput, Program};
+use hotplate_protocol::{ConsoleInput, Program, VmConfig};
 use std::{
     env,
     fs::File,
@@ -88,4 +89,21 @@ fn for_console(
     };
     let class_path = given.split(':').map(compile).collect::<Result<Vec<_>>>()?.join(":");
     Ok(Resolved { program: Program::Console(input), files: class_path::reachable(&class_path), class_path })
+}
+
+/// What `java`'s own launcher tells the class library.
+pub fn add_launcher_properties(config: &mut VmConfig, class_path: String, modules: &ModuleOptions) {
+    let name = match &config.program {
+        Program::Class(name) | Program::Jar(name) | Program::Module(name) => name,
+        Program::Console(_) => "console",
+    };
+    let arguments = config.arguments.iter().map(|argument| format!(" {}", String::from_utf8_lossy(argument)));
+    let command = name.to_owned() + &arguments.collect::<String>();
+    let standard =
+        [("java.class.path", class_path), ("sun.java.command", command), ("sun.java.launcher", "SUN_STANDARD".into())];
+    config.properties.extend(standard.map(|(name, value)| (name.to_owned(), value)));
+    config.properties.extend(modules.properties());
+    if let Program::Module(name) = &config.program {
+        config.properties.push(("jdk.module.main".into(), name.split('/').next().unwrap_or_default().into()));
+    }
 }

@@ -27,7 +27,7 @@ const MANNER_OPTIONS: [&str; 2] = ["--on-java", "--compile-only"];
 /// They are written again, with absolute paths.
 const PATH_OPTIONS: [&str; 5] = ["-cp", "-classpath", "--class-path", "--share", "--jdk"];
 /// They would keep a test from running, or its log from being checked.
-const REFUSED_OPTIONS: [&str; 4] = ["--gdb", "--script", "--dry-run", "--log-file"];
+const REFUSED_OPTIONS: [&str; 5] = ["--image", "--gdb", "--script", "--dry-run", "--log-file"];
 
 #[derive(Default)]
 pub struct Testing {
@@ -160,7 +160,7 @@ impl Suite<'_> {
         // A folder may hold a file that is meant not to compile, so only a script that needs it fails.
         let warnings = compiled.iter().filter_map(|result| Some(format!("{}\n", result.as_ref().err()?))).collect();
         let classes = compiled.iter().flatten().map(|compiled| compiled.classes.clone());
-        let class_path = join(classes.chain(Some(PathBuf::from(&plan.class_path)).filter(|path| path != "")));
+        let class_path = join(classes.chain(Some(PathBuf::from(&plan.class_path)).filter(|path| !path.is_empty())));
 
         let (vm, program, mut options) = if self.options.testing.settings.on_java {
             let is_javas = |name: &str| {
@@ -172,7 +172,7 @@ impl Suite<'_> {
             (Vm::Java, self.jdk.home.join("bin/java"), options.collect())
         } else {
             let config = &plan.options.config;
-            let mode = Some(config.mode).filter(|_| !config.flags.disturbs_program());
+            let mode = (!config.flags.disturbs_program()).then_some(config.mode);
             (Vm::Hotplate(mode), env::current_exe()?, plan.options.words(|_| true))
         };
         options.extend(["-cp".into(), class_path.into()]);

@@ -21,8 +21,10 @@ use serial::{InOrder, Serial};
 use server::Server;
 use std::{
     ffi::OsString,
-    fmt, io,
-    os::unix::net::UnixStream,
+    fmt,
+    fs::File,
+    io,
+    os::{fd::AsRawFd, unix::net::UnixStream},
     path::PathBuf,
     sync::{Arc, mpsc::Receiver},
     time::Duration,
@@ -30,8 +32,6 @@ use std::{
 
 pub const MAX_CPUS: u32 = channel::MAX_CPUS as u32;
 const LEAST_MEMORY: u64 = 16 << 20;
-/// Where QEMU listens if [`Machine::gdb`] is set.
-pub const GDB_ADDRESS: &str = "127.0.0.1:1234";
 
 #[derive(Clone, Debug)]
 pub struct Machine {
@@ -44,8 +44,8 @@ pub struct Machine {
     pub ramdisk: Option<PathBuf>,
     pub model: Model,
     pub accel: Accel,
-    /// Starts halted and waits for gdb.
-    pub gdb: bool,
+    /// Starts halted, and waits for gdb at this socket. Whoever can reach it has all that the guest has.
+    pub gdb: Option<PathBuf>,
     pub extra_arguments: Vec<OsString>,
     pub timeout: Option<Duration>,
 }
@@ -91,11 +91,17 @@ impl From<io::Error> for Error {
     }
 }
 
+/// A name for an open file that holds in a program that this one starts, whatever becomes of the file's own name.
+pub fn inherit(file: &File) -> io::Result<PathBuf> {
+    rustix::io::fcntl_setfd(file, rustix::io::FdFlags::empty())?;
+    Ok(format!("/proc/self/fd/{}", file.as_raw_fd()).into())
+}
+
 impl Machine {
     /// With one CPU, and nothing added.
     pub fn new(kernel: PathBuf, memory: u64) -> Self {
         let (model, accel, extra_arguments) = Default::default();
-        Self { kernel, cpus: 1, memory, ramdisk: None, model, accel, gdb: false, extra_arguments, timeout: None }
+        Self { kernel, cpus: 1, memory, ramdisk: None, model, accel, gdb: None, extra_arguments, timeout: None }
     }
 
     /// Answers the calls that come over a socket, with no QEMU behind it. Each of its threads reports how it has ended.

@@ -9,7 +9,6 @@ use rustix::fs::{MemfdFlags, memfd_create};
 use std::{
     fs::File,
     io,
-    os::fd::AsRawFd,
     path::PathBuf,
     sync::atomic::{AtomicU32, Ordering::SeqCst},
     thread,
@@ -32,7 +31,7 @@ impl Mailbox {
     pub fn new() -> io::Result<Self> {
         let file = File::from(memfd_create("mailbox", MemfdFlags::empty())?);
         file.set_len(RAMDISK_GRAIN)?;
-        let path = format!("/proc/self/fd/{}", file.as_raw_fd()).into();
+        let path = crate::inherit(&file)?;
         Ok(Self { memory: MmapRegion::from_file(FileOffset::new(file, 0), SIZE).map_err(io::Error::other)?, path })
     }
 

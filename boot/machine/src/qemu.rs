@@ -1,7 +1,7 @@
 //! The QEMU process: its command line, its lifetime and its last words.
 
 use crate::{
-    Accel, Error, GDB_ADDRESS, Machine, Model,
+    Accel, Error, Machine, Model,
     mailbox::{self, Mailbox},
     serial::Serial,
     symbols,
@@ -128,20 +128,24 @@ pub fn command(machine: &Machine, mailbox: Option<&Mailbox>) -> Result<Command, 
     command.args(["-device", &format!("virtserialport,chardev=channel,nr={PORT}")]);
     // `-kernel` takes its argument as it is, commas included.
     command.arg("-kernel").arg(&machine.kernel);
-    if machine.gdb {
-        command.args(["-S", "-gdb", &format!("tcp:{GDB_ADDRESS}")]);
+    if let Some(socket) = &machine.gdb {
+        let device = format!("socket,id=gdb,server=on,wait=off,path={}", escaped(socket));
+        command.args(["-S", "-chardev", &device, "-gdb", "chardev:gdb"]);
     }
     command.args(&machine.extra_arguments);
     Ok(command)
+}
+
+/// As the value of an option, which a single comma would end.
+fn escaped(path: &Path) -> String {
+    path.to_string_lossy().replace(',', ",,")
 }
 
 /// Files become memory nodes, between two of plain memory. `-initrd` would copy the ramdisk; this way it costs only
 /// the pages that are touched.
 fn add_memory_nodes(command: &mut Command, machine: &Machine, mailbox: Option<&Mailbox>) -> Result<(), Error> {
     const PLAIN: &str = "memory-backend-ram";
-    let file = |path: &Path, share| {
-        format!("memory-backend-file,share={share},mem-path={}", path.to_string_lossy().replace(',', ",,"))
-    };
+    let file = |path: &Path, share| format!("memory-backend-file,share={share},mem-path={}", escaped(path));
     let end = |nodes: &[(String, u64)]| nodes.iter().map(|(_, size)| size).sum::<u64>();
     let mut nodes = vec![(PLAIN.to_owned(), mailbox::ADDRESS)];
     nodes.extend(mailbox.map(|mailbox| (file(&mailbox.path, "on"), RAMDISK_GRAIN)));

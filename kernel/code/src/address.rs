@@ -6,13 +6,16 @@ use core::{
     ops::{Add, Sub},
 };
 
+/// The bytes of a page, which is what memory is committed and protected in.
 pub const PAGE: u32 = 4096;
 
+/// An address in generated code. Code lies low, so that every call is a `rel32`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct CodeAddr(u32);
 
 impl CodeAddr {
+    /// Wraps an address.
     pub const fn new(address: u32) -> Self {
         Self(address)
     }
@@ -22,10 +25,12 @@ impl CodeAddr {
         u32::try_from(pc).ok().map(Self)
     }
 
+    /// The address as code holds it.
     pub const fn get(self) -> u32 {
         self.0
     }
 
+    /// The address as a pointer holds it.
     pub const fn as_usize(self) -> usize {
         self.0 as usize
     }

@@ -211,11 +211,13 @@ impl CodeBlob {
         self.code_begin() - self.header().code_offset
     }
 
+    /// What its code is for.
     #[inline]
     pub fn kind(self) -> BlobKind {
         BlobKind::ALL[self.header().kind as usize]
     }
 
+    /// The name that was given to `install`.
     pub fn name(self) -> &'static str {
         self.text(Table::Name)
     }
@@ -243,6 +245,7 @@ impl CodeBlob {
         self.header().frame_size
     }
 
+    /// Whether the code at `pc` runs with its frame built.
     #[inline]
     pub fn is_frame_complete_at(self, pc: CodeAddr) -> bool {
         self.offset_of(pc).is_some_and(|offset| offset >= self.header().frame_complete)
@@ -254,19 +257,23 @@ impl CodeBlob {
         self.header().code_begin
     }
 
+    /// The address after the constants.
     #[inline]
     pub fn code_end(self) -> CodeAddr {
         self.code_begin() + self.header().code_size
     }
 
+    /// The first section, which begins with the entry.
     pub fn instructions(self) -> Range<CodeAddr> {
         self.code_begin()..self.stubs().start
     }
 
+    /// The second section: slow paths.
     pub fn stubs(self) -> Range<CodeAddr> {
         self.code_begin() + self.header().stubs_start..self.constants().start
     }
 
+    /// The third section: jump tables and literals.
     pub fn constants(self) -> Range<CodeAddr> {
         self.code_begin() + self.header().constants_start..self.code_end()
     }
@@ -277,6 +284,7 @@ impl CodeBlob {
         (self.code_begin()..=self.code_end()).contains(&pc)
     }
 
+    /// How far `pc` is from the entry, if the blob [contains](Self::contains) it.
     #[inline]
     pub fn offset_of(self, pc: CodeAddr) -> Option<u32> {
         self.contains(pc).then(|| pc - self.code_begin())
@@ -314,6 +322,7 @@ impl CodeBlob {
         self.table::<OopMapEntry>(Table::OopMapIndex).iter().map(move |entry| (entry.offset, entry.read(pool)))
     }
 
+    /// Where the references are while a thread stands at `pc`, a return address or a poll.
     #[inline]
     pub fn oop_map_at(self, pc: CodeAddr) -> Option<OopMapRef<'static>> {
         let index = self.table::<OopMapEntry>(Table::OopMapIndex);

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+/// What a blob's code is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BlobKind {
     /// Code that never moves: an interpreter, stub routines, signature handlers.
@@ -29,6 +30,7 @@ pub enum BlobKind {
 use BlobKind::*;
 
 impl BlobKind {
+    /// In the order of their declaration.
     pub const ALL: [Self; 10] = [
         Buffer,
         Adapter,

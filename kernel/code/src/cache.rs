@@ -9,6 +9,7 @@ use core::{
     sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
 
+/// All generated code: blobs in one [`CodeHeap`]. Looking an address up takes no lock, so a fault handler may.
 pub struct CodeCache<M> {
     heap: CodeHeap<M>,
     by_kind: [KindCounters; BlobKind::ALL.len()],
@@ -20,9 +21,12 @@ struct KindCounters {
     bytes: AtomicU32,
 }
 
+/// What the blobs of one kind take.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct KindUsage {
+    /// How many there are.
     pub blobs: u32,
+    /// Their sizes together.
     pub bytes: u32,
 }
 
@@ -30,6 +34,13 @@ pub struct KindUsage {
 pub struct BufferBlob<M> {
     pub(crate) memory: M,
     pub(crate) blob: CodeBlob,
+}
+
+impl<M> BufferBlob<M> {
+    /// The blob that holds the code.
+    pub fn blob(&self) -> CodeBlob {
+        self.blob
+    }
 }
 
 impl<M: CodeMemory> CodeCache<M> {
@@ -93,11 +104,13 @@ impl<M: CodeMemory> CodeCache<M> {
         Some(self.blob_at(self.heap.find(pc)?)).filter(|blob| blob.contains(pc))
     }
 
+    /// Why the instruction at `pc` may fault. None means that a fault there is a bug.
     #[inline]
     pub fn fault_at(&self, pc: CodeAddr) -> Option<RelocationKind> {
         self.find(pc)?.fault_at(pc)
     }
 
+    /// Where the references are while a thread stands at `pc`, a return address or a poll.
     #[inline]
     pub fn oop_map_at(&self, pc: CodeAddr) -> Option<OopMapRef<'static>> {
         self.find(pc)?.oop_map_at(pc)
@@ -108,14 +121,17 @@ impl<M: CodeMemory> CodeCache<M> {
         self.heap.allocations().into_iter().map(|address| self.blob_at(address))
     }
 
+    /// All the addresses that code can get.
     pub fn range(&self) -> Range<CodeAddr> {
         self.heap.range()
     }
 
+    /// How full the heap is.
     pub fn usage(&self) -> Usage {
         self.heap.usage()
     }
 
+    /// What the blobs of this kind take.
     pub fn usage_of(&self, kind: BlobKind) -> KindUsage {
         let counters = &self.by_kind[kind as usize];
         KindUsage { blobs: counters.blobs.load(Relaxed), bytes: counters.bytes.load(Relaxed) }

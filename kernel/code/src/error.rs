@@ -18,11 +18,14 @@ impl Error for Full {}
 /// A broken invariant, as a `verify` function reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Corruption {
+    /// Where it was found.
     pub address: CodeAddr,
+    /// What does not hold there.
     pub problem: &'static str,
 }
 
 impl Corruption {
+    /// Reports `problem` at `address` if the invariant does not hold.
     pub fn unless(holds: bool, address: CodeAddr, problem: &'static str) -> Result<(), Self> {
         if holds { Ok(()) } else { Err(Self { address, problem }) }
     }

@@ -2,8 +2,25 @@
 //!
 //! An assembler fills a [`CodeBuffer`]. [`CodeCache::install`] copies it into the [`CodeHeap`] as a [`CodeBlob`], and
 //! [`CodeCache::find`] takes any PC back to its blob without a lock. Small pieces of code share one blob through a
-//! [`StubQueue`]. The crate reaches the machine only through [`CodeMemory`].
+//! [`StubQueue`]. The crate reaches the machine only through [`CodeMemory`], whose `write` is the W^X window.
+//!
+//! It needs `alloc`, and nothing else of hotplate. `examples/poll-kernel` in that repository is a whole kernel on it.
+//!
+//! ```
+//! use hotplate_code::{BlobKind, CodeBuffer, CodeCache, CodeMemory, Full, RelocationKind};
+//!
+//! fn install_poll<M: CodeMemory>(cache: &CodeCache<M>) -> Result<(), Full> {
+//!     let mut buffer = CodeBuffer::new();
+//!     buffer.add_relocation(0, RelocationKind::Poll);
+//!     buffer.code.extend([0x85, 0x07, 0xc3]); // test [rdi], eax; ret
+//!     let blob = cache.install(BlobKind::Compiled, "poll", &buffer, 0)?;
+//!     // What a page-fault handler asks.
+//!     assert_eq!(cache.fault_at(blob.code_begin()), Some(RelocationKind::Poll));
+//!     Ok(())
+//! }
+//! ```
 #![no_std]
+#![warn(missing_docs)]
 
 extern crate alloc;
 

@@ -13,6 +13,7 @@ pub unsafe trait CodeMemory: Copy {
     /// Keeps a thread on its CPU while it lives, so that a spinlock's holder is never descheduled.
     type NoPreemption;
 
+    /// Taken before each spinlock.
     fn no_preemption(self) -> Self::NoPreemption;
 
     /// Makes whole pages readable and executable. Called under a spinlock.

@@ -12,6 +12,7 @@ use bytemuck::{Pod, Zeroable};
 
 const SLOT_SIZE: i32 = 8;
 
+/// The registers and stack slots that hold references at one instruction.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct OopMap {
     /// Bit `n` stands for the register with number `n` in the instruction encoding.
@@ -21,14 +22,17 @@ pub struct OopMap {
 }
 
 impl OopMap {
+    /// A map with no references.
     pub fn new() -> Self {
         Self::default()
     }
 
+    /// `number` is the register's in the instruction encoding.
     pub fn add_register(&mut self, number: u8) {
         self.registers |= 1 << number;
     }
 
+    /// `rbp_offset` is a multiple of 8.
     pub fn add_slot(&mut self, rbp_offset: i32) {
         self.slots.push(rbp_offset);
     }
@@ -42,6 +46,7 @@ pub struct OopMapRef<'a> {
 }
 
 impl OopMapRef<'_> {
+    /// As [`OopMap::registers`].
     pub fn register_mask(self) -> u16 {
         self.registers
     }

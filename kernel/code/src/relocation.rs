@@ -4,27 +4,42 @@ use crate::CodeAddr;
 use alloc::vec::Vec;
 use bytemuck::{Pod, Zeroable};
 
+/// A place in code that holds an address, or that may fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
     /// From the start of the code: of the 32-bit field for an address, of the instruction for a fault.
     pub offset: u32,
+    /// What is there.
     pub kind: RelocationKind,
 }
 
+/// What a [`Relocation`] marks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RelocationKind {
     /// The `rel32` that ends a call or a jump to other code.
-    Relative { target: CodeAddr },
+    Relative {
+        /// Where it leads.
+        target: CodeAddr,
+    },
     /// The absolute address of offset `target` in the same code.
-    Internal { target: u32 },
+    Internal {
+        /// From the start of the code.
+        target: u32,
+    },
     /// Where a thread stops in a loop.
     Poll,
     /// Where a thread stops once the frame is gone.
-    PollReturn { returns_reference: bool },
+    PollReturn {
+        /// Whether `rax` holds one.
+        returns_reference: bool,
+    },
     /// A probe of the stack below the frame to come.
     StackBang,
     /// An access or a division that goes on at offset `continuation` if it faults.
-    ImplicitCheck { continuation: u32 },
+    ImplicitCheck {
+        /// From the start of the code.
+        continuation: u32,
+    },
 }
 
 impl RelocationKind {

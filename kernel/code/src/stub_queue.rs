@@ -29,9 +29,12 @@ pub trait StubInterface: fmt::Display {
     }
 }
 
+/// A piece of code in a [`StubQueue`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stub<S> {
+    /// Its instructions.
     pub code: Range<CodeAddr>,
+    /// What its owner keeps about it.
     pub data: S,
 }
 
@@ -41,6 +44,7 @@ impl<S: fmt::Display> fmt::Display for Stub<S> {
     }
 }
 
+/// A ring of stubs in one [`BufferBlob`]: they are added at the back and removed from the front, under a spinlock.
 pub struct StubQueue<S, M> {
     buffer: BufferBlob<M>,
     stubs: spin::Mutex<VecDeque<Stub<S>>>,
@@ -78,6 +82,7 @@ impl<S: StubInterface, M: CodeMemory> StubQueue<S, M> {
         Self { buffer, stubs: spin::Mutex::default() }
     }
 
+    /// The blob that holds the stubs.
     pub fn blob(&self) -> CodeBlob {
         self.buffer.blob
     }
@@ -120,10 +125,12 @@ impl<S: StubInterface, M: CodeMemory> StubQueue<S, M> {
         stubs.drain(..count).for_each(|mut stub| stub.data.finalize());
     }
 
+    /// How many stubs there are.
     pub fn len(&self) -> usize {
         self.lock().len()
     }
 
+    /// Whether there is no stub.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -139,6 +146,7 @@ impl<S: StubInterface, M: CodeMemory> StubQueue<S, M> {
         self.blob().contains(pc)
     }
 
+    /// The stub whose code holds `pc`.
     pub fn find(&self, pc: CodeAddr) -> Option<Stub<S>>
     where
         S: Clone,
@@ -162,6 +170,7 @@ impl<S: StubInterface, M: CodeMemory> StubQueue<S, M> {
         self.lock().iter().cloned().collect()
     }
 
+    /// Checks that the stubs lie in the blob, in order and apart.
     pub fn verify(&self) -> Result<(), Corruption> {
         let (stubs, blob) = (self.lock(), self.blob());
         let (mut floor, mut limit) = (blob.code_begin(), blob.code_end());

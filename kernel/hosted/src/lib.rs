@@ -2,7 +2,6 @@
 
 mod crash;
 mod memory;
-mod perf_map;
 mod sampling;
 mod signals;
 mod threads;
@@ -35,7 +34,8 @@ pub struct Linux {
     fault_handler: OnceLock<FaultHandler>,
     cpus: usize,
     started: Instant,
-    writes_perf_map: bool,
+    /// Where `perf` looks for the names of generated code.
+    perf_map: Option<File>,
     /// What the console reads in place of standard input.
     script: OnceLock<Mutex<io::Cursor<String>>>,
 }
@@ -50,17 +50,11 @@ impl Linux {
     ) -> io::Result<&'static Self> {
         let memory = AddressSpace::reserve()?;
         let boot_image = boot_image.map_or(Ok(0..0), |file| memory::map_private_copy(&file))?;
+        let perf_map =
+            writes_perf_map.then(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id()))).transpose()?;
         let (fault_handler, started, script) = (OnceLock::new(), Instant::now(), OnceLock::new());
-        let linux = LINUX.get_or_init(|| Self {
-            files,
-            memory,
-            boot_image,
-            fault_handler,
-            cpus,
-            started,
-            writes_perf_map,
-            script,
-        });
+        let linux =
+            LINUX.get_or_init(|| Self { files, memory, boot_image, fault_handler, cpus, started, perf_map, script });
         signals::install()?;
         std::panic::set_hook(Box::new(crash::report_panic));
         hotplate_platform::install(linux);
@@ -127,6 +121,13 @@ impl Platform for Linux {
     unsafe fn write_code(&self, range: Range<usize>, write: &mut dyn FnMut(&mut [u8])) {
         // SAFETY: the caller's promise.
         unsafe { self.memory.write_code(range, write) }
+    }
+
+    fn name_code(&self, range: Range<usize>, name: &str) {
+        let line = format!("{:x} {:x} {}\n", range.start, range.len(), name.escape_debug());
+        if let Some(Err(error)) = self.perf_map.as_ref().map(|mut map| map.write_all(line.as_bytes())) {
+            eprintln!("hotplate: cannot write the map for perf: {error}");
+        }
     }
 
     fn has_writable_alias_of_code(&self) -> bool {
@@ -276,11 +277,6 @@ impl Platform for Linux {
     }
 
     fn exit(&self, status: i32) -> ! {
-        if self.writes_perf_map
-            && let Err(error) = perf_map::write(self.memory.committed_code())
-        {
-            eprintln!("hotplate: cannot write the map for perf: {error}");
-        }
         self.files.clean_up();
         // SAFETY: ending the process is always sound. Other threads still run, so exit handlers must not.
         unsafe { libc::_exit(status) }

@@ -4,6 +4,7 @@ use crate::{Assumption, ClassId, MethodId, ObjectId, Origins, TrapReason};
 use alloc::{boxed::Box, vec::Vec};
 use hotplate_classfile::{Bci, JavaType};
 use hotplate_code::CodeBuffer;
+pub use hotplate_platform::CpuFeatures as Features;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Task {
@@ -12,19 +13,6 @@ pub struct Task {
     pub osr: Option<Bci>,
     pub inline: bool,
     pub features: Features,
-}
-
-/// Instruction sets beyond SSE2 that the code may use.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Features {
-    pub sse4_2: bool,
-    pub popcnt: bool,
-    pub lzcnt: bool,
-    pub bmi: bool,
-    pub avx2: bool,
-    pub fma: bool,
-    /// The CPU is QEMU's, where an indirect jump costs as much as six branches, and vectors gain nothing.
-    pub is_emulated: bool,
 }
 
 /// Why a method stays interpreted.

@@ -1,4 +1,4 @@
-//! Time, from the time-stamp counter. The host measures its rate, so the kernel calibrates nothing.
+//! Time, from the time-stamp counter. A launcher measures its rate, which spares the kernel the wait.
 
 use core::{
     sync::atomic::{AtomicU64, Ordering::Relaxed},
@@ -17,12 +17,7 @@ impl Instant {
     pub const NEVER: Self = Self(u64::MAX);
 
     pub fn now() -> Self {
-        // SAFETY: reading the counter has no effect. The fence keeps it after the loads that come before.
-        let ticks = unsafe {
-            core::arch::asm!("lfence", options(nostack, preserves_flags));
-            core::arch::x86_64::_rdtsc()
-        };
-        Self(((u128::from(ticks) * u128::from(NANOSECONDS_PER_TICK.load(Relaxed))) >> 32) as u64)
+        Self(((u128::from(ticks()) * u128::from(NANOSECONDS_PER_TICK.load(Relaxed))) >> 32) as u64)
     }
 
     pub fn after(delay: Duration) -> Self {
@@ -31,6 +26,15 @@ impl Instant {
 
     pub fn has_passed(self) -> bool {
         self <= Self::now()
+    }
+}
+
+#[inline]
+pub fn ticks() -> u64 {
+    // SAFETY: reading the counter has no effect. The fence keeps it after the loads that come before.
+    unsafe {
+        core::arch::asm!("lfence", options(nostack, preserves_flags));
+        core::arch::x86_64::_rdtsc()
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{
     interrupt::{Frame, Vector},
     memory::{self, tables::is_mapped},
     serial::CrashLog,
+    standalone,
 };
 use core::{
     arch::asm,
@@ -158,6 +159,9 @@ fn is_call(bytes: &[u8]) -> bool {
 }
 
 fn power_off() -> ! {
+    if let Some(machine) = standalone::machine() {
+        machine.power_off();
+    }
     // SAFETY: the port belongs to QEMU's exit device.
     unsafe { Port::new(CRASH_PORT).write(CRASH_CODE) };
     halt()

@@ -13,12 +13,14 @@ mod cpu;
 mod crash;
 mod doubles;
 mod fault;
+mod host;
 mod interrupt;
 mod lock;
 mod memory;
 mod platform;
 mod sampling;
 mod serial;
+mod standalone;
 mod thread;
 
 use bootloader_api::BootInfo;
@@ -32,18 +34,20 @@ const MAIN_STACK: usize = 8 << 20;
 
 static MAIN: spin::Once<Main> = spin::Once::new();
 
-/// Takes over the machine, asks the host what to run, and calls `main` with that.
-pub fn boot(boot_info: &'static mut BootInfo, main: Main) -> ! {
+/// Takes over the machine, asks the launcher or the ISO what to run, and calls `main` with that.
+pub fn boot(boot_info: &'static BootInfo, main: Main) -> ! {
     MAIN.call_once(|| main);
     hotplate_platform::install(&platform::Metal);
     // SAFETY: the page tables change only in `start_first`.
     unsafe { cpu::smp::place_trampoline() };
     memory::init(boot_info);
-    cpu::start_first(|| thread::spawn(MAIN_STACK, first_thread, 0).expect("no memory for the first thread"))
+    let boot_info = core::ptr::from_ref(boot_info) as usize;
+    cpu::start_first(|| thread::spawn(MAIN_STACK, first_thread, boot_info).expect("no memory for the first thread"))
 }
 
-fn first_thread(_: usize, _: Range<usize>) {
-    let start = channel::connect();
+fn first_thread(boot_info: usize, _: Range<usize>) {
+    // SAFETY: `boot` has passed it, and nothing changes it.
+    let start = standalone::start(unsafe { &*(boot_info as *const BootInfo) }).unwrap_or_else(channel::connect);
     clock::set(start.ticks_per_second, start.wall_time);
     if start.memory_is_zero {
         memory::lock().frames.trust_fresh_frames();

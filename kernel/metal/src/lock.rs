@@ -44,7 +44,7 @@ impl<T> IrqLock<T> {
 }
 
 pub struct IrqGuard<'a, T> {
-    guard: ManuallyDrop<SpinMutexGuard<'a, T>>,
+    guard: ManuallyDrop<SpinMutexGuard<'a, T, AnswerShootdowns>>,
     interrupts_were_on: bool,
 }
 

@@ -1,10 +1,9 @@
 //! The kernel as the VM sees it, and the global allocator.
 
 use crate::{
-    channel,
     clock::{self, Instant},
     cpu::{self, features, preemption},
-    fault,
+    fault, host,
     memory::{self, code, files},
     serial,
     thread::{self, Thread, scheduler, stopping},
@@ -44,7 +43,7 @@ unsafe impl Backing for Metal {
 
 impl Host for Metal {
     fn call(&self, request: &Request, input: &[u8], output: &mut [u8]) -> Result<Reply, Errno> {
-        channel::call(request, input, output)
+        host::call(request, input, output)
     }
 }
 
@@ -214,6 +213,6 @@ impl Platform for Metal {
 
     fn exit(&self, status: i32) -> ! {
         files::write_back_all();
-        channel::exit(status)
+        host::exit(status)
     }
 }

@@ -9,7 +9,7 @@ use core::{
     sync::atomic::{AtomicBool, AtomicU32, Ordering::*},
     time::Duration,
 };
-use hotplate_platform::sync::{NoPreemption, SpinLock};
+use hotplate_platform::sync::{Mutex, NoPreemption, SpinLock};
 use hotplate_protocol::serial::{CLOSE, OPEN};
 use uart_16550::{
     BaudRate, Config, Uart16550,
@@ -25,8 +25,19 @@ const BACK_OFF: Duration = Duration::from_micros(200);
 type Uart = Uart16550<PioBackend>;
 
 static TERMINAL: spin::Once<SpinLock<Uart>> = spin::Once::new();
+static WRITING: Mutex<()> = Mutex::new(());
 static INTERRUPTS: AtomicU32 = AtomicU32::new(0);
+static HAS_MARKS: AtomicBool = AtomicBool::new(true);
 static INPUT_HAS_ENDED: AtomicBool = AtomicBool::new(false);
+
+/// For a line with a plain terminal at its other end, and no launcher.
+pub fn leave_out_marks() {
+    HAS_MARKS.store(false, Relaxed);
+}
+
+fn mark(mark: &'static [u8; 1]) -> &'static [u8] {
+    if HAS_MARKS.load(Relaxed) { mark } else { &[] }
+}
 
 /// # Safety
 /// Nothing else uses the UART from now on.
@@ -43,7 +54,7 @@ fn terminal() -> &'static SpinLock<Uart> {
         apic::route(COM1_LINE, Vector::SERIAL);
         // SAFETY: only a crash report takes it away, and stops all else first.
         let mut uart = unsafe { open(IER::DATA_READY) }.expect("the machine has no UART");
-        uart.send_bytes_exact(&[OPEN]);
+        uart.send_bytes_exact(mark(&[OPEN]));
         SpinLock::new(uart)
     })
 }
@@ -60,7 +71,7 @@ pub fn read(buffer: &mut [u8]) -> usize {
         match terminal().with(|uart| uart.receive_bytes(buffer)) {
             0 => scheduler::wait(&INTERRUPTS, seen, Instant::NEVER),
             count => {
-                let is_last = buffer[count - 1] == CLOSE;
+                let is_last = buffer[count - 1..count] == *mark(&[CLOSE]);
                 INPUT_HAS_ENDED.store(is_last, Relaxed);
                 return count - usize::from(is_last);
             }
@@ -72,7 +83,8 @@ pub fn read(buffer: &mut [u8]) -> usize {
 /// Returns once the last byte has left the UART.
 pub fn write(text: &[u8]) {
     let back_off = || scheduler::wait(&AtomicU32::new(0), 0, Instant::after(BACK_OFF));
-    for mut bytes in [text, &[OPEN]] {
+    let _whole = WRITING.lock();
+    for mut bytes in [text, mark(&[OPEN])] {
         while !bytes.is_empty() {
             match terminal().with(|uart| uart.send_bytes(bytes)) {
                 0 => back_off(),
@@ -95,7 +107,7 @@ impl CrashLog {
         // SAFETY: the caller's promise.
         let mut uart = unsafe { open(IER::empty()) }?;
         if TERMINAL.is_completed() {
-            uart.send_bytes_exact(&[CLOSE]);
+            uart.send_bytes_exact(mark(&[CLOSE]));
         }
         Some(Self(uart))
     }

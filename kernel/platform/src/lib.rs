@@ -132,7 +132,7 @@ pub struct CpuFeatures {
     pub bmi: bool,
     pub avx2: bool,
     pub fma: bool,
-    /// By QEMU's TCG, which makes other code the fastest.
+    /// By QEMU's TCG, where an indirect jump costs as much as six branches, and vectors gain nothing.
     pub is_emulated: bool,
 }
 
@@ -199,6 +199,9 @@ pub trait Platform: Host {
     /// # Safety
     /// No CPU may be running the bytes that `write` changes, and no other window may overlap them.
     unsafe fn write_code(&self, range: Range<usize>, write: &mut dyn FnMut(&mut [u8]));
+
+    /// Tells a profiler outside the VM, if there is one, what this code is from now on.
+    fn name_code(&self, _range: Range<usize>, _name: &str) {}
 
     /// Whether any other address leads to committed code and allows a store, as only an open window may.
     fn has_writable_alias_of_code(&self) -> bool;

@@ -7,7 +7,7 @@ use hotplate_platform::rendezvous::{Rendezvous, Status, Word};
 use loom::{
     cell::Cell,
     sync::{
-        Condvar, Mutex,
+        Mutex,
         atomic::{AtomicU32, Ordering::SeqCst},
     },
     thread,
@@ -19,12 +19,12 @@ use std::{rc::Rc, time::Duration};
 struct Modelled<const WAKES: bool> {
     order: AtomicU32,
     value: std::cell::Cell<u32>,
-    sleepers: (Mutex<()>, Condvar),
+    sleeper: std::cell::Cell<Option<thread::Thread>>,
 }
 
 impl<const WAKES: bool> From<u32> for Modelled<WAKES> {
     fn from(value: u32) -> Self {
-        Self { order: AtomicU32::new(0), value: value.into(), sleepers: Default::default() }
+        Self { order: AtomicU32::new(0), value: value.into(), sleeper: None.into() }
     }
 }
 
@@ -43,16 +43,16 @@ impl<const WAKES: bool> Word for Modelled<WAKES> {
     }
 
     fn sleep(&self, expected: u32, _: Option<Duration>) {
-        let guard = self.sleepers.0.lock().unwrap();
         if self.get() == expected {
-            drop(self.sleepers.1.wait(guard));
+            assert!(self.sleeper.replace(Some(thread::current())).is_none());
+            thread::park();
         }
     }
 
     fn wake(&self, _: bool) {
-        let _guard = self.sleepers.0.lock().unwrap();
-        if WAKES {
-            self.sleepers.1.notify_one();
+        self.get();
+        if WAKES && let Some(sleeper) = self.sleeper.take() {
+            sleeper.unpark();
         }
     }
 
@@ -146,15 +146,32 @@ impl<W: Word + 'static> World<W> {
 type Sound = World<Modelled<true>>;
 
 fn explore(scenario: impl Fn() + Send + Sync + 'static) {
+    explore_up_to(None, scenario);
+}
+
+/// The larger scenarios have too many interleavings, and get those with a few forced switches.
+fn explore_up_to(switches: Option<usize>, scenario: impl Fn() + Send + Sync + 'static) {
     let mut model = loom::model::Builder::new();
-    model.preemption_bound = None;
+    model.preemption_bound = switches;
     model.check(scenario);
+}
+
+#[test]
+fn one_handshake() {
+    for (middle, is_brisk) in [Sound::poll, Sound::block].into_iter().flat_map(|it| [(it, true), (it, false)]) {
+        explore(move || {
+            let world = Sound::new();
+            let (target, thread) = world.start(middle);
+            world.handshake(&target, is_brisk);
+            thread.join().unwrap();
+        });
+    }
 }
 
 #[test]
 fn two_handshakes_in_a_row() {
     for (middle, is_brisk) in [(Sound::poll as fn(&_, &_), true), (Sound::poll, false), (Sound::block, true)] {
-        explore(move || {
+        explore_up_to(Some(6), move || {
             let world = Sound::new();
             let (target, thread) = world.start(middle);
             world.handshake(&target, is_brisk);
@@ -166,7 +183,7 @@ fn two_handshakes_in_a_row() {
 
 #[test]
 fn a_safepoint_of_two_threads() {
-    explore(|| {
+    explore_up_to(Some(4), || {
         let world = Sound::new();
         let threads = [world.start(Sound::poll), world.start(|_, _| ())];
         world.safepoint(None);

@@ -34,6 +34,8 @@ pub struct VmConfig {
     pub flags: Flags,
     pub record: crate::events::Subjects,
     pub boot_image: BootImage,
+    /// gdb is to be told the names of generated code.
+    pub has_debugger: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,6 +100,13 @@ pub enum ExecutionMode {
     Mixed,
     Interpreted,
     Compiled,
+}
+
+impl ExecutionMode {
+    /// As `java -version` words it.
+    pub const fn description(self) -> &'static str {
+        ["mixed mode", "interpreted mode", "compiled mode"][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -213,13 +213,16 @@ pub struct Stat {
 
 impl Stat {
     const TYPE_MASK: u32 = 0o170000;
+    pub const CHARACTER_DEVICE: u32 = 0o020000;
+    pub const DIRECTORY: u32 = 0o040000;
+    pub const REGULAR: u32 = 0o100000;
 
     pub fn is_directory(&self) -> bool {
-        self.mode & Self::TYPE_MASK == 0o040000
+        self.mode & Self::TYPE_MASK == Self::DIRECTORY
     }
 
     pub fn is_regular(&self) -> bool {
-        self.mode & Self::TYPE_MASK == 0o100000
+        self.mode & Self::TYPE_MASK == Self::REGULAR
     }
 }
 

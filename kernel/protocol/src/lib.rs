@@ -4,6 +4,7 @@
 
 extern crate alloc;
 
+pub mod bundle;
 pub mod channel;
 mod config;
 mod errno;

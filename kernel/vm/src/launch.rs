@@ -12,15 +12,18 @@ const LAUNCH_MODULE: i32 = 3;
 /// Runs the program and ends the machine with its status. The caller is any thread of the installed platform.
 pub fn run(config: VmConfig) -> ! {
     crate::natives::math::elementary::prefer_platform();
-    let started = if config.boot_image == BootImage::Restore {
-        image::restore(config);
-        stubs::install_fault_handler();
-        recorder::start();
+    let is_restored = config.boot_image == BootImage::Restore;
+    if is_restored {
+        image::restore(config)
+    } else {
+        crate::vm::create(config)
+    }
+    stubs::install_fault_handler();
+    stubs::symbols::start();
+    recorder::start();
+    let started = if is_restored {
         thread::spawn_saved(|t| t.recorded_as(|_| "main".into(), |t| main_thread(t, image::refresh_library)))
     } else {
-        crate::vm::create(config);
-        stubs::install_fault_handler();
-        recorder::start();
         thread::spawn_service(vm().config.stack_size as usize, |t| {
             t.recorded_as(|_| "main".into(), |t| main_thread(t, start_library))
         })

@@ -21,7 +21,9 @@ pub fn exhaustion_ends_in_an_error(vm: Vm, folder: &Path) -> Result<()> {
         return Ok(());
     }
     run("--mem 64m -Xmx8m Glutton threads")?.check_mention(0, "unable to create native thread")?;
-    run("--mem 64m -Xmx60m Glutton heap")?.check_mention(0, "Java heap space")?;
+    // The heap cannot have all that it was promised. Whether Java or the kernel asks for the last frame varies.
+    let heap = run("--mem 64m -Xmx60m Glutton heap")?;
+    heap.check_mention(0, "Java heap space").or_else(|_| heap.check_mention(STATUS_FAILURE, "run out of memory"))?;
     run("--mem 64m -Xmx8m -Xss1g Glutton stack")?
         .check_mention(STATUS_FAILURE, "run out of memory; give it more with --mem")?;
     run("--mem 64m -Xmx8m Glutton classes")?.check_mention(STATUS_FAILURE, "run out of memory")

@@ -27,7 +27,7 @@ const REFUSED_OPTIONS: [(&[&str], &str); 4] = [
     (&["--hosted"], "does not go with lab; write --machines hosted"),
     (&["--smp"], "does not go with lab; write --cpus"),
     (&["-XX:SafepointPoll"], "does not go with lab; write --mechanisms"),
-    (&["--test", "--script", "--gdb", "--dry-run", "--trace", "--profile"], "does not go with lab"),
+    (&["--test", "--image", "--script", "--gdb", "--dry-run", "--trace", "--profile"], "does not go with lab"),
 ];
 
 /// Without a target it runs the built-in workloads.

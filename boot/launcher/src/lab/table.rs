@@ -90,7 +90,7 @@ pub fn markdown(results: &Results) -> String {
     let mut text = escaped(&conditions(results)) + "\n";
     for Table { caption, header, rows, figures } in tables(results) {
         let mut table = comfy_table::Table::new();
-        table.load_preset(ASCII_MARKDOWN).set_header(header);
+        table.load_style(ASCII_MARKDOWN).set_header(header);
         table.add_rows(rows.iter().map(|row| row.iter().map(|cell| escaped(cell))));
         for column in table.column_iter_mut().take(figures.end).skip(figures.start) {
             column.set_cell_alignment(CellAlignment::Right);

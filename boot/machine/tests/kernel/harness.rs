@@ -34,7 +34,7 @@ pub fn machine(cpus: u32) -> Machine {
         ramdisk: None,
         model: Model::Microvm,
         accel: Accel::Auto,
-        gdb: false,
+        gdb: None,
         extra_arguments: Vec::new(),
         timeout: Some(Duration::from_secs(60)),
     }

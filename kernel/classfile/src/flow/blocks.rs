@@ -22,9 +22,9 @@ pub struct Block {
     /// Exclusive.
     pub end: Bci,
     /// Ascending and distinct. A `jsr` leads to its subroutine, and a `ret` to what follows any `jsr` of the method.
-    pub successors: SmallVec<[BlockId; 4]>,
+    pub successors: SmallVec<BlockId, 4>,
     /// In the order in which they are tried.
-    pub handlers: SmallVec<[HandlerEdge; 2]>,
+    pub handlers: SmallVec<HandlerEdge, 2>,
 }
 
 impl Block {
@@ -83,7 +83,7 @@ impl ControlFlow {
         BlockId(self.blocks.partition_point(|block| block.start <= bci) as u16 - 1)
     }
 
-    fn successors_of(&self, code: &Code, last: Instruction, return_sites: &[Bci]) -> SmallVec<[BlockId; 4]> {
+    fn successors_of(&self, code: &Code, last: Instruction, return_sites: &[Bci]) -> SmallVec<BlockId, 4> {
         let mut successors = SmallVec::new();
         // Unreachable code in an old class file may run off the end.
         let mut add = |bci: Bci| successors.extend((bci.index() < code.bytes.len()).then(|| self.block_at(bci)));
@@ -98,7 +98,7 @@ impl ControlFlow {
         successors
     }
 
-    fn handlers_of(&self, code: &Code, bci: Bci) -> SmallVec<[HandlerEdge; 2]> {
+    fn handlers_of(&self, code: &Code, bci: Bci) -> SmallVec<HandlerEdge, 2> {
         let covering = code.handlers.iter().enumerate().filter(|(_, handler)| handler.covers(bci));
         covering
             .map(|(entry, handler)| HandlerEdge { entry: entry as u16, block: self.block_at(handler.handler) })

@@ -31,7 +31,7 @@ pub(crate) trait Interpreter {
 }
 
 /// The states at the start of a block: none if it is unreachable, and more than one only in a subroutine.
-pub(crate) type Variants<S> = SmallVec<[S; 1]>;
+pub(crate) type Variants<S> = SmallVec<S, 1>;
 
 /// The variants of each block.
 pub(crate) fn solve<I: Interpreter>(

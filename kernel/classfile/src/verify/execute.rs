@@ -175,7 +175,7 @@ impl<'a, H: Hierarchy<'a>> MethodVerifier<'a, '_, H> {
 
     fn invoke(&mut self, frame: &mut Frame<'a>, kind: InvokeKind, index: CpIndex) -> Checked<'a, H, Option<Type<'a>>> {
         let descriptor = self.class.pool.descriptor(index);
-        let arguments: SmallVec<[Type; 8]> = parameters(descriptor).map(Type::from_descriptor).collect();
+        let arguments: SmallVec<Type, 8> = parameters(descriptor).map(Type::from_descriptor).collect();
         self.pop_all(frame, &arguments)?;
         if kind.has_receiver() {
             let method = self.class.pool.member(index);

@@ -40,6 +40,7 @@ pub struct HeapBlock {
 }
 
 impl HeapBlock {
+    /// The bytes before each allocation.
     pub const SIZE: u32 = size_of::<Self>() as u32;
 
     fn new(size: u32, used: bool) -> Self {
@@ -54,6 +55,7 @@ impl HeapBlock {
 /// What to allocate. Offsets count from the end of the block's header.
 #[derive(Clone, Debug)]
 pub struct Allocation {
+    /// In bytes, without the header.
     pub size: u32,
     /// How many leading bytes are written at once. The others keep what they held.
     pub filled: u32,
@@ -64,14 +66,19 @@ pub struct Allocation {
 /// In bytes, headers and padding included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
+    /// The whole range.
     pub capacity: u32,
+    /// What has pages behind it.
     pub committed: u32,
+    /// In blocks that are allocated.
     pub used: u32,
     /// Between used blocks.
     pub fragmented: u32,
+    /// How many pieces the fragmented bytes are in.
     pub free_blocks: u32,
 }
 
+/// Hands out blocks of executable memory in whole segments, under a spinlock.
 pub struct CodeHeap<M> {
     memory: M,
     range: Range<CodeAddr>,
@@ -100,10 +107,12 @@ impl<M: CodeMemory> CodeHeap<M> {
         Self { memory, map: SegmentMap::new(range.clone()), range, state: spin::Mutex::new(state) }
     }
 
+    /// What its pages come from.
     pub fn memory(&self) -> M {
         self.memory
     }
 
+    /// All the addresses that it manages.
     pub fn range(&self) -> Range<CodeAddr> {
         self.range.clone()
     }
@@ -201,6 +210,7 @@ impl<M: CodeMemory> CodeHeap<M> {
         used.map(|(block, _)| block + HeapBlock::SIZE).collect()
     }
 
+    /// How full and how fragmented it is.
     pub fn usage(&self) -> Usage {
         let state = self.lock();
         Usage {

@@ -63,7 +63,7 @@ impl Analysis {
         if back_edges.is_empty() {
             return;
         }
-        let mut preds = vec![SmallVec::<[BlockId; 4]>::new(); self.flow.blocks.len()];
+        let mut preds = vec![SmallVec::<BlockId, 4>::new(); self.flow.blocks.len()];
         edges().for_each(|(from, to)| preds[to.index()].push(from));
         back_edges.sort_unstable_by_key(|&(_, header)| header);
         let mut visited_for = vec![None; self.flow.blocks.len()];

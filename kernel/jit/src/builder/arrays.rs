@@ -122,7 +122,7 @@ impl Parser<'_, '_> {
 
     pub(super) fn new_multi_array(&mut self, index: CpIndex, dimensions: usize) -> Flow<Value> {
         let class = self.resolved(self.vm.class_at(self.method, index))?;
-        let lengths: SmallVec<[Value; 4]> = (0..dimensions).map(|_| self.pop()).collect();
+        let lengths: SmallVec<Value, 4> = (0..dimensions).map(|_| self.pop()).collect();
         let count = self.graph.int(dimensions as i32);
         let array = self.new_array(self.vm.primitive_array_class(JavaType::Int), count)?;
         for (dimension, &length) in lengths.iter().rev().enumerate() {

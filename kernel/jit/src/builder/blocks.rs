@@ -61,7 +61,7 @@ impl Parser<'_, '_> {
         self.merge_edges(rank)?;
         if let Some(assigned) = analysis.assigned_in_loop(source) {
             self.mark_loop_entry(analysis.flow[source].start);
-            let header = self.open_header(Some(assigned).filter(|_| !analysis.is_irreducible));
+            let header = self.open_header((!analysis.is_irreducible).then_some(assigned));
             self.worklist.headers.push((Some(source), header));
             self.frame.count *= 4;
         }
@@ -104,7 +104,7 @@ impl Parser<'_, '_> {
 
     fn merge_edges(&mut self, rank: u16) -> Flow {
         let first = self.worklist.edges.partition_point(|edge| edge.rank > rank);
-        let mut edges: SmallVec<[Edge; 2]> = self.worklist.edges.drain(first..).collect();
+        let mut edges: SmallVec<Edge, 2> = self.worklist.edges.drain(first..).collect();
         self.merge_blocks(edges.iter().map(|edge| edge.block))?;
         self.frame = take(&mut edges[0].frame);
         let others = &edges[1..];

@@ -176,7 +176,7 @@ impl Parser<'_, '_> {
     /// Stores to memory, after the narrowing that a store of the right width does not do itself.
     pub(super) fn store(&mut self, access: Access, address: &[Value], value: Value) {
         let value = if access.ty == JavaType::Boolean { self.narrow(value, access.ty) } else { value };
-        let mut inputs = Inputs::from_slice(address);
+        let mut inputs = Inputs::from(address);
         inputs.push(value);
         self.compute(Op::Store(access), Ty::Void, &inputs);
     }

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 /// The arguments have been popped.
 #[derive(Clone)]
 pub struct Call {
-    pub arguments: SmallVec<[Slot; 4]>,
+    pub arguments: SmallVec<Slot, 4>,
     pub result: JavaType,
 }
 
@@ -147,7 +147,7 @@ impl Parser<'_, '_> {
         }
         let is_possible = |class| self.vm.is_subtype(class, context);
         let seen = profile.classes.into_iter().flatten().filter(|&(class, _)| is_possible(class));
-        let mut seen: SmallVec<[_; PROFILED_CLASSES]> =
+        let mut seen: SmallVec<_, PROFILED_CLASSES> =
             seen.filter_map(|(class, count)| Some((class, u64::from(count), self.vm.select(class, method)?))).collect();
         seen.sort_unstable_by_key(|&(_, count, _)| core::cmp::Reverse(count));
         let mut remaining = u64::from(profile.others) + seen.iter().map(|&(_, count, _)| count).sum::<u64>();

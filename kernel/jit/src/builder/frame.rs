@@ -27,7 +27,7 @@ pub struct Frame {
     pub slots: Vec<Slot>,
     /// The first free slot.
     pub top: usize,
-    pub monitors: SmallVec<[Value; 2]>,
+    pub monitors: SmallVec<Value, 2>,
     /// About how often the interpreter has come this way, in 256ths.
     pub count: u64,
 }

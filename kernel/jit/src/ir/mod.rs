@@ -28,7 +28,7 @@ use hashbrown::HashMap;
 use hotplate_classfile::Bci;
 use smallvec::SmallVec;
 
-pub type Inputs = SmallVec<[Value; 4]>;
+pub type Inputs = SmallVec<Value, 4>;
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -43,7 +43,7 @@ pub struct Node {
 
 impl Node {
     pub fn new(op: Op, ty: Ty, inputs: &[Value]) -> Self {
-        Self { op, ty, inputs: Inputs::from_slice(inputs), exit: None, block: BlockId::ENTRY, facts: Facts::UNKNOWN }
+        Self { op, ty, inputs: Inputs::from(inputs), exit: None, block: BlockId::ENTRY, facts: Facts::UNKNOWN }
     }
 
     pub fn guard(test: Test, exit: Exit) -> Self {
@@ -134,8 +134,8 @@ pub struct Eliminated {
 pub struct Block {
     pub phis: Vec<Value>,
     pub nodes: Vec<Value>,
-    pub preds: SmallVec<[BlockId; 4]>,
-    pub succs: SmallVec<[BlockId; 4]>,
+    pub preds: SmallVec<BlockId, 4>,
+    pub succs: SmallVec<BlockId, 4>,
     /// A loop header to which the builder may still add back edges.
     pub is_open: bool,
 }

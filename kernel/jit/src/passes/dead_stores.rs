@@ -10,7 +10,7 @@ const CAPACITY: usize = 8;
 pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
     for &block in &cfg.order {
         let mut nodes = core::mem::take(&mut graph[block].nodes);
-        let mut later: SmallVec<[Value; CAPACITY]> = SmallVec::new();
+        let mut later: SmallVec<Value, CAPACITY> = SmallVec::new();
         for value in nodes.iter_mut().rev() {
             let node = &graph[*value];
             match node.op {

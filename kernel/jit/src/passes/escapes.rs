@@ -18,7 +18,7 @@ pub struct Candidate {
     pub object: Value,
     pub block: BlockId,
     size: u32,
-    pub fields: SmallVec<[Field; 4]>,
+    pub fields: SmallVec<Field, 4>,
     /// The node that ends its constructor, if it must exist from there on.
     pub needed_from: Option<Value>,
     escapes: bool,

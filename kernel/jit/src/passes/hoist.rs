@@ -3,7 +3,7 @@
 //! A guard that moves traps to the loop's entry, and is blamed on it. A load is safe only after the tests that
 //! precede it, so it stays if an invariant test that may protect it stays.
 
-use super::Changed;
+use super::{Changed, implicit_checks::kept_from_zero};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Access, Alias, AliasSet, BlockId, Exit, Graph, LoopId, Node, Op, Table, Ty, Value};
 use alloc::vec::Vec;
@@ -83,7 +83,9 @@ impl Hoisting<'_, '_> {
                 is_movable && !access.alias.set().overlaps(self.kills) && !self.may_be_protected(node, access)
             }
             Op::Binary(op) if op.is_division() && !node.ty.is_float() => {
-                self.graph.bits(node.inputs[1]).is_some_and(|divisor| divisor != 0)
+                let (divisor, before) = (node.inputs[1], &self.graph[self.preheader].nodes);
+                self.graph.bits(divisor).is_some_and(|divisor| divisor != 0)
+                    || before.iter().any(|&guard| kept_from_zero(self.graph, guard) == Some(divisor))
             }
             // What is known about the chosen reference may come from a test in the loop.
             Op::Select(_) => node.ty != Ty::Ref,

@@ -22,8 +22,7 @@ pub fn run(graph: &mut Graph, cfg: &Cfg) -> Changed {
 }
 
 fn faulting_user(graph: &Graph, guard: Value, following: &[Value]) -> Option<Value> {
-    let node = &graph[guard];
-    let checked = (node.op == Op::Guard(Cond::Ne) && graph.bits(node.inputs[1]) == Some(0)).then(|| node.inputs[0])?;
+    let checked = kept_from_zero(graph, guard)?;
     let is_reference = graph[checked].ty == Ty::Ref;
     for &value in following {
         let node = &graph[value];
@@ -43,4 +42,10 @@ fn faulting_user(graph: &Graph, guard: Value, following: &[Value]) -> Option<Val
         }
     }
     None
+}
+
+/// The value that a guard holds to be neither zero nor null.
+pub fn kept_from_zero(graph: &Graph, guard: Value) -> Option<Value> {
+    let node = &graph[guard];
+    (node.op == Op::Guard(Cond::Ne) && graph.bits(node.inputs[1]) == Some(0)).then(|| node.inputs[0])
 }

@@ -114,7 +114,7 @@ impl Numbering<'_, '_> {
 
     fn number(&mut self, value: Value) -> Option<Value> {
         let node = &self.graph[value];
-        let mut inputs = Inputs::from_slice(&node.inputs);
+        let mut inputs = Inputs::from(&node.inputs[..]);
         if matches!(node.op, Op::Binary(op) if op.is_commutative()) && inputs[0] > inputs[1] {
             inputs.swap(0, 1);
         }

@@ -253,8 +253,8 @@ impl<'a, 'vm> Replacement<'a, 'vm> {
         let mut state = self.without_missing(exit.state);
         for index in members(self.named_by(exit.state) & self.missing) {
             let (stand_in, first) = self.objects[index];
-            let mut values = Inputs::from_slice(&[stand_in]);
-            values.extend_from_slice(&self.fields[first..][..self.escapes.candidates[index].fields.len()]);
+            let mut values = Inputs::from([stand_in]);
+            values.extend(&self.fields[first..][..self.escapes.candidates[index].fields.len()]);
             let fields = FrameState { is_object: true, caller: Some(state), ..self.graph.states[state].clone() };
             state = self.graph.add_state(fields, values);
         }

@@ -205,7 +205,7 @@ impl<'a> Plan<'a> {
             count = int(graph, Op::Select(Cond::Below), &[biased, window, if_near, count]);
         }
 
-        let mut inputs = Inputs::from_slice(&[with(graph, Binary::Shl, count, self.lane as i32)]);
+        let mut inputs = Inputs::from([with(graph, Binary::Shl, count, self.lane as i32)]);
         for &input in &self.inputs {
             inputs.push(match input {
                 Input::Invariant(value) if graph[value].ty.is_float() => {

@@ -44,7 +44,7 @@ impl Allocator<'_> {
 
     fn merge(&self, block: BlockId) -> Registers {
         let (graph, preds) = (self.graph, &self.graph[block].preds);
-        let mut done: SmallVec<[usize; 8]> =
+        let mut done: SmallVec<usize, 8> =
             (0..preds.len()).filter(|&index| self.cfg.rank(preds[index]) < self.cfg.rank(block)).collect();
         done.sort_unstable_by_key(|&index| core::cmp::Reverse(self.frequencies[preds[index]]));
         let hottest = done[0];
@@ -55,8 +55,8 @@ impl Allocator<'_> {
         let header_of = self.cfg.loop_headed_by(block);
         let is_crowded = header_of.is_some_and(|id| self.is_crowded(id));
 
-        let mut wanted: SmallVec<[Live; 32]> = SmallVec::from_slice(&self.liveness.live_in[block]);
-        wanted.retain(|&mut Live { value, distance }| match distance < NEAR {
+        let mut wanted: SmallVec<Live, 32> = SmallVec::from(&self.liveness.live_in[block][..]);
+        wanted.retain(|&Live { value, distance }| match distance < NEAR {
             true => header_of.is_some() || graph.is_phi_of(value, block) || register_in(hottest, value).is_some(),
             false if graph.is_phi_of(value, block) && header_of.is_some() => !is_crowded,
             false => !is_crowded && done.iter().all(|&index| register_in(index, value).is_some()),
@@ -76,7 +76,7 @@ impl Allocator<'_> {
         };
         let mut entry = Registers::EMPTY;
         for phis in [false, true] {
-            wanted.retain(|&mut Live { value, .. }| {
+            wanted.retain(|&Live { value, .. }| {
                 let kept = (graph.is_phi_of(value, block) == phis).then(|| register_in(hottest, value)).flatten();
                 let kept = kept.filter(|&register| !entry.occupied.has(register));
                 kept.map(|register| entry.put(register, value, is_saved(value))).is_none()

@@ -50,7 +50,7 @@ pub enum Step {
 pub struct Instruction {
     pub node: Value,
     /// One for each input, except for a call, whose arguments are already in their places.
-    pub operands: SmallVec<[Place; 4]>,
+    pub operands: SmallVec<Place, 4>,
     pub result: Option<u8>,
     /// An index into [`Allocation::sites`].
     pub site: Option<u32>,

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use smallvec::SmallVec;
 
 /// Pairs of (to, from), with distinct destinations.
-pub type Parallel = SmallVec<[(Place, Place); 16]>;
+pub type Parallel = SmallVec<(Place, Place), 16>;
 
 pub fn sequence(mut pending: Parallel, steps: &mut Vec<Step>) {
     pending.retain(|(to, from)| to != from);

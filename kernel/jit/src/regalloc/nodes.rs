@@ -56,7 +56,7 @@ impl Allocator<'_> {
         }
     }
 
-    fn pass_arguments(&mut self, call: &Node) -> (SmallVec<[Place; 4]>, Mask) {
+    fn pass_arguments(&mut self, call: &Node) -> (SmallVec<Place, 4>, Mask) {
         let mut pending = moves::Parallel::new();
         for (input, place) in registers::call_inputs(self.graph, call) {
             if let ArgumentPlace::Stack(index) = place {
@@ -80,7 +80,7 @@ impl Allocator<'_> {
     }
 
     /// Returns the inputs' places, and the registers among them.
-    fn fetch_operands(&mut self, node: &Node) -> (SmallVec<[Place; 4]>, Mask) {
+    fn fetch_operands(&mut self, node: &Node) -> (SmallVec<Place, 4>, Mask) {
         let held = node.inputs.iter().filter_map(|&input| self.values[input].register);
         let mut busy = held.fold(Mask::EMPTY, Mask::with);
         if let Some(register) = registers::clobbered(self.graph, node, self.features) {

@@ -32,6 +32,7 @@ snapshots! {
     dead_stores: Even [] ["overwrites", "mayBeSeen"];
     type_checks: Even [] ["dropsChecks", "keepsChecks"];
     hoisting: Even [] ["hoists", "staysInLoop"], Even [TrapReason::LoopPredicate] ["hoists"];
+    hoisted_division: Even [] ["dividesOnce"], Even [TrapReason::LoopPredicate] ["dividesOnce"];
     range_checks: Even [] ["counted", "predicated", "scaled", "notCounted"], Even [TrapReason::LoopRange] ["predicated"];
     unrolling: Absent [] ["unrolled"], FallThrough [TrapReason::Unreached] ["retreats", "storesThenLeaves"],
         Even [] ["unrolled", "flattened", "onlyShort"];

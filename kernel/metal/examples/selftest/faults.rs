@@ -35,8 +35,8 @@ pub fn write_code_and_idle() {
     for value in 1..10 {
         // mov eax, value
         let function = install(&[0xb8, value, 0, 0, 0, RETURN]);
-        assert_eq!(function(0, 0), value.into());
-        spawn(move || assert_eq!(function(0, 0), value.into())).join();
+        assert_eq!(function(0, 0), u32::from(value));
+        spawn(move || assert_eq!(function(0, 0), u32::from(value))).join();
     }
     print("idle");
     wait_until(&AtomicU32::new(0), 1);
@@ -130,7 +130,9 @@ pub fn armed_poll() {
         POLLED.store(0, SeqCst);
         let spinner = spawn(move || _ = spin(POLLING_PAGE, POLLED.as_ptr() as usize));
         // Once it has polled, its CPU's TLB has the page.
-        while POLLED.load(SeqCst) == 0 {}
+        while POLLED.load(SeqCst) == 0 {
+            core::hint::spin_loop()
+        }
         assert_eq!(FAULTS.load(SeqCst), round);
         platform().arm_polling_page(true);
         spinner.join();

@@ -19,7 +19,9 @@ pub fn all_cpus_run() {
     in_parallel(platform().cpu_count(), |_| {
         let _pinned = NoPreemption::enter();
         ARRIVED.fetch_add(1, SeqCst);
-        while ARRIVED.load(SeqCst) < platform().cpu_count() {}
+        while ARRIVED.load(SeqCst) < platform().cpu_count() {
+            core::hint::spin_loop()
+        }
     });
     crate::host::print(&alloc::format!("{}", ARRIVED.load(SeqCst)));
 }
@@ -55,7 +57,9 @@ pub fn no_preemption() {
     while platform().monotonic_time() < end {}
     assert_eq!(RAN.load(SeqCst), 0);
     drop(pinned);
-    while RAN.load(SeqCst) == 0 {}
+    while RAN.load(SeqCst) == 0 {
+        core::hint::spin_loop()
+    }
 }
 
 pub fn wait_and_wake() {
@@ -85,7 +89,11 @@ pub fn time_outs() {
     let sleepers =
         [Duration::from_secs(3600), Duration::MAX].map(|long| spawn(move || platform().wait(&WORD, 0, Some(long))));
     // Time-outs also come while every CPU is busy.
-    let spin = || while WORD.load(SeqCst) == 0 {};
+    let spin = || {
+        while WORD.load(SeqCst) == 0 {
+            core::hint::spin_loop()
+        }
+    };
     let spinners: Vec<_> = (0..platform().cpu_count()).map(|_| spawn(spin)).collect();
     let sleep_in_parallel = || {
         in_parallel(10, |thread| {

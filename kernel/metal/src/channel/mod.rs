@@ -5,7 +5,6 @@
 //! With preemption off a caller polls to the end, so even then a thread can touch a mapped file.
 //!
 //! The lock's holder may fault on the heaps and on stacks, but never on a mapped file, which would need the lock.
-//! Buffers in mapped files therefore go through copies.
 
 mod discover;
 mod inbox;
@@ -15,10 +14,10 @@ mod port;
 use crate::{
     clock::Instant,
     cpu::preemption,
-    memory::FILES,
+    memory::files::is_in_file,
     thread::{self, scheduler},
 };
-use alloc::{borrow::Cow, vec, vec::Vec};
+use alloc::{borrow::Cow, vec::Vec};
 use core::{
     ops::Range,
     sync::atomic::{AtomicU32, Ordering::*},
@@ -36,8 +35,6 @@ use spin::mutex::SpinMutex;
 
 /// How long a caller polls after the last bytes have arrived.
 const PATIENCE: Duration = Duration::from_micros(200);
-/// The most that one call reads into a mapped file.
-const MAX_COPIED_OUTPUT: usize = 1 << 20;
 const SORTER_STACK: usize = 64 << 10;
 
 struct Channel {
@@ -66,19 +63,7 @@ pub fn connect() -> Start {
     start
 }
 
-pub fn call(request: &Request, input: &[u8], output: &mut [u8]) -> Result<Reply, Errno> {
-    if !is_in_file(output) {
-        return call_scattered(request, input, &mut [output]);
-    }
-    let mut copy = vec![0; output.len().min(MAX_COPIED_OUTPUT)];
-    let reply = call_scattered(request, input, &mut [&mut copy])?;
-    let filled = reply.filled(copy.len());
-    output[..filled].copy_from_slice(&copy[..filled]);
-    Ok(reply)
-}
-
-/// Fills the buffers in order, and uses up the list of them. None is in a mapped file.
-pub fn call_scattered(request: &Request, input: &[u8], output: &mut [&mut [u8]]) -> Result<Reply, Errno> {
+pub fn call(request: &Request, input: &[u8], output: &mut [&mut [u8]]) -> Result<Reply, Errno> {
     let room: usize = output.iter().map(|buffer| buffer.len()).sum();
     exchange(&Call::Host { request, output_length: room.try_into().unwrap_or(u32::MAX) }, input, output)
 }
@@ -93,10 +78,6 @@ pub fn exit(status: i32) -> ! {
 pub fn on_interrupt() -> bool {
     INTERRUPTS.fetch_add(1, Release);
     scheduler::wake(&INTERRUPTS, 1)
-}
-
-fn is_in_file(bytes: &[u8]) -> bool {
-    FILES.contains(&(bytes.as_ptr() as usize))
 }
 
 fn exchange<A: DeserializeOwned>(call: &Call<&Request>, input: &[u8], output: &mut [&mut [u8]]) -> A {

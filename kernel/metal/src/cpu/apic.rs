@@ -2,7 +2,12 @@
 
 use super::features;
 use crate::{clock::Instant, interrupt::Vector, memory};
-use core::{ops::Range, ptr::NonNull, time::Duration};
+use core::{
+    ops::Range,
+    ptr::NonNull,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
 use volatile::VolatilePtr;
 use x86_64::{PhysAddr, instructions::interrupts::without_interrupts};
 
@@ -19,6 +24,7 @@ const DESTINATION: u64 = LOCAL_APIC + 0x310;
 const TIMER: u64 = LOCAL_APIC + 0x320;
 const LEGACY_PIN: u64 = LOCAL_APIC + 0x350;
 const TIMER_COUNT: u64 = LOCAL_APIC + 0x380;
+const TIMER_CURRENT: u64 = LOCAL_APIC + 0x390;
 const TIMER_DIVISOR: u64 = LOCAL_APIC + 0x3e0;
 const IO_SELECT: u64 = IO_APIC;
 const IO_DATA: u64 = IO_APIC + 0x10;
@@ -27,6 +33,9 @@ const ENABLED: u32 = 1 << 8;
 const MASKED: u32 = 1 << 16;
 const DIVIDE_BY_ONE: u32 = 0b1011;
 const FIRST_ROUTE: u32 = 0x10;
+
+/// Under both TCG and KVM the timer counts nanoseconds.
+static TIMER_KILOHERTZ: AtomicU64 = AtomicU64::new(1_000_000);
 
 bitflags::bitflags! {
     struct Command: u32 {
@@ -67,10 +76,19 @@ pub fn end_of_interrupt() {
     write(END_OF_INTERRUPT, 0);
 }
 
-/// Asks for one tick, which comes early if the delay is more than the timer can count. Under both TCG and KVM the
-/// timer counts nanoseconds.
+/// Asks for one tick, which comes early if the delay is more than the timer can count.
 pub fn set_timer(nanoseconds: u64) {
-    write(TIMER_COUNT, nanoseconds.clamp(1, u32::MAX.into()) as u32);
+    let count = nanoseconds.saturating_mul(TIMER_KILOHERTZ.load(Relaxed)) / 1_000_000;
+    write(TIMER_COUNT, count.clamp(1, u32::MAX.into()) as u32);
+}
+
+/// It counts down.
+pub fn timer_count() -> u32 {
+    register(TIMER_CURRENT).read()
+}
+
+pub fn set_timer_rate(per_second: u64) {
+    TIMER_KILOHERTZ.store(per_second / 1000, Relaxed);
 }
 
 pub fn send(cpu: usize, vector: Vector) {

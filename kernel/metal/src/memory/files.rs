@@ -8,7 +8,7 @@ use super::{
     tables::Access,
     tlb::{self, Stale},
 };
-use crate::channel;
+use crate::host;
 use alloc::{collections::BTreeMap, vec::Vec};
 use core::{ops::Range, slice};
 use hotplate_platform::{
@@ -38,8 +38,12 @@ static MAPPINGS: SpinLock<BTreeMap<usize, Mapping>> = SpinLock::new(BTreeMap::ne
 /// Held from clearing dirty bits until their pages are written, so that a clean page is one that the file has.
 static WRITING_BACK: Mutex<()> = Mutex::new(());
 
+pub fn is_in_file(bytes: &[u8]) -> bool {
+    FILES.contains(&(bytes.as_ptr() as usize))
+}
+
 fn ask(request: &Request) -> Result<Reply, Errno> {
-    channel::call(request, &[], &mut [])
+    host::call(request, &[], &mut [])
 }
 
 pub fn map(fd: Fd, offset: u64, length: usize, mode: FileMapping) -> Result<usize, Errno> {
@@ -129,7 +133,7 @@ impl Mapping {
             |frame: &PhysFrame| unsafe { slice::from_raw_parts_mut(direct(frame.start_address()).as_ptr(), PAGE) };
         let mut buffers: Vec<_> = frames.iter().map(contents).collect();
         let request = Request::Read { fd: self.fd, offset: self.offset_of(range.start) };
-        let result = channel::call_scattered(&request, &[], &mut buffers);
+        let result = host::call_scattered(&request, &[], &mut buffers);
 
         let is_read_only = self.mode == FileMapping::ReadOnly;
         let mut memory = lock();
@@ -174,7 +178,7 @@ impl Mapping {
             // SAFETY: the pages are present, and `unmap` waits for `WRITING_BACK`.
             let bytes =
                 unsafe { slice::from_raw_parts(run.start as *const u8, run.end.min(self.bytes.end) - run.start) };
-            channel::call(&Request::Write { fd: self.fd, offset: self.offset_of(run.start) }, bytes, &mut []).map(drop)
+            host::call(&Request::Write { fd: self.fd, offset: self.offset_of(run.start) }, bytes, &mut []).map(drop)
         })
     }
 }

@@ -5,7 +5,8 @@ use core::ops::Range;
 use hotplate_platform::layout::PAGE;
 use x86_64::{PhysAddr, structures::paging::PhysFrame};
 
-const MAX_REGIONS: usize = 32;
+/// The mailbox splits one.
+const MAX_REGIONS: usize = hotplate_loader::MAX_REGIONS + 1;
 
 pub struct Frames {
     fresh: [Range<usize>; MAX_REGIONS],

@@ -39,7 +39,7 @@ fn walk(table: &PageTable, base: usize, step: usize, runs: &mut Vec<Mapping>) {
 
 fn add(range: Range<usize>, flags: Flags, runs: &mut Vec<Mapping>) {
     let (writable, executable) = (flags.contains(Flags::WRITABLE), !flags.contains(Flags::NO_EXECUTE));
-    let kernel = (super::kernel_text().start..super::__kernel_end.as_ptr() as usize, "kernel");
+    let kernel = (super::kernel(), "kernel");
     let region = OWN_REGIONS.into_iter().chain([kernel]).find(|(region, _)| region.contains(&range.start));
     let name = if flags.contains(Flags::NO_CACHE) { "device registers" } else { region.map_or("", |(_, name)| name) };
     match runs.last_mut() {

@@ -89,6 +89,10 @@ pub fn physical(pointer: NonNull<u8>) -> PhysAddr {
     PhysAddr::new((pointer.as_ptr() as usize - DIRECT_MAP) as u64)
 }
 
+pub fn kernel() -> Range<usize> {
+    __text_start.as_ptr() as usize..__kernel_end.as_ptr() as usize
+}
+
 pub fn kernel_text() -> Range<usize> {
     __text_start.as_ptr() as usize..__rodata_start.as_ptr() as usize
 }

@@ -44,7 +44,7 @@ impl Constraints {
 
     fn unite(&self, name: &[u8], pair: [LoaderRef; 2]) -> Linked {
         let mut table = self.0.lock();
-        let sets = table.entry_ref(name).or_default();
+        let sets = table.entry(name.into()).or_default();
         let is_joined = |set: &Vec<LoaderRef>| pair.iter().any(|loader| set.contains(loader));
         let mut united: Vec<LoaderRef> = sets.iter().filter(|set| is_joined(set)).flatten().copied().collect();
         let missing: Vec<_> = pair.into_iter().filter(|loader| !united.contains(loader)).collect();

@@ -36,7 +36,7 @@ pub fn places(types: impl Iterator<Item = JavaType>) -> impl Iterator<Item = (Ja
 
 /// The arguments' types, with `Int` for all that take one slot and a general register.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Signature(SmallVec<[JavaType; 16]>);
+pub struct Signature(SmallVec<JavaType, 16>);
 
 /// Each entry takes the method in `ebx`.
 #[derive(Clone, Copy)]

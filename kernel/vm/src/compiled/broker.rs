@@ -16,8 +16,8 @@ use crate::{
 };
 use core::ptr;
 use hotplate_code::{BlobKind, CodeBuffer, Full};
-use hotplate_jit::{Assumption, Bailout, Compiled, DebugInfo, Features, MethodId, Task};
-use hotplate_platform::{CpuFeatures, sync::MutexGuard};
+use hotplate_jit::{Assumption, Bailout, Compiled, DebugInfo, MethodId, Task};
+use hotplate_platform::sync::MutexGuard;
 use hotplate_protocol::events::Activity;
 
 /// The compiler recurses as it inlines.
@@ -151,12 +151,11 @@ fn compile(t: &mut Thread, unit: Unit, domain: DomainRef) -> core::result::Resul
 }
 
 pub(super) fn translate(queries: &Queries, unit: Unit) -> core::result::Result<Compiled, Bailout> {
-    let CpuFeatures { sse4_2, popcnt, lzcnt, bmi, avx2, fma, is_emulated } = platform().cpu_features();
     let task = Task {
         method: MethodId(unit.method.address()),
         osr: unit.osr,
         inline: vm().config.flags.inline,
-        features: Features { sse4_2, popcnt, lzcnt, bmi, avx2, fma, is_emulated },
+        features: platform().cpu_features(),
     };
     let mut compiled = hotplate_jit::compile(queries, task)?;
     stress::on_compiled(unit.method, &mut compiled);
@@ -214,7 +213,7 @@ pub(super) fn publish(
         policy::profile_again(unit.method, state.records.of(unit.method));
         return Ok(false);
     }
-    let blob = cache.install(BlobKind::Compiled, &format!("{}", unit.method), buffer, address_of(code) as usize)?;
+    let blob = vm().code.publish(BlobKind::Compiled, &format!("{}", unit.method), buffer, address_of(code) as usize)?;
     code.blob.call_once(|| blob);
     log!(CodeCache, "installed {blob}; {}K of {}K used", cache.usage().used >> 10, usage.capacity >> 10);
     state.dependencies.add(code, assumptions);

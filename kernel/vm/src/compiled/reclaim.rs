@@ -86,7 +86,7 @@ impl State {
         for code in self.all_code.extract_if(.., |code| !code.domain.is_alive()) {
             log!(CodeCache, "freed {}", code.blob());
             // SAFETY: the code has no frame and no entry, and the world is stopped.
-            unsafe { vm().code.cache.free(code.blob()) };
+            unsafe { vm().code.free(code.blob()) };
         }
     }
 }

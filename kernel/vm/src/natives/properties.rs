@@ -18,11 +18,6 @@ fn borrowed(properties: &[(String, String)]) -> impl Iterator<Item = (&str, &str
 fn vm_properties(t: &mut Thread) -> Result<Obj> {
     let config = &vm().config;
     let libraries = format!("{}/lib", config.java_home);
-    let mode = match config.mode {
-        ExecutionMode::Mixed => "mixed mode",
-        ExecutionMode::Interpreted => "interpreted mode",
-        ExecutionMode::Compiled => "compiled mode",
-    };
     let fixed = [
         ("java.vm.specification.name", "Java Virtual Machine Specification"),
         ("java.vm.specification.vendor", "Oracle Corporation"),
@@ -33,7 +28,7 @@ fn vm_properties(t: &mut Thread) -> Result<Obj> {
         ("jdk.debug", "release"),
     ];
     let defaults = [
-        ("java.vm.info", mode),
+        ("java.vm.info", config.mode.description()),
         ("java.awt.headless", "true"),
         ("java.home", &config.java_home),
         ("java.library.path", &libraries),

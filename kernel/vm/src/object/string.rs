@@ -60,7 +60,7 @@ impl Obj {
     pub fn to_utf16(self, t: &Thread) -> Vec<u16> {
         match self.coded(t) {
             (LATIN1, bytes) => bytes.iter().map(|&byte| byte.into()).collect(),
-            (_, bytes) => bytes.chunks_exact(2).map(|pair| u16::from_le_bytes([pair[0], pair[1]])).collect(),
+            (_, bytes) => bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect(),
         }
     }
 

@@ -42,7 +42,7 @@ pub struct Safepoint {
 }
 
 /// The threads that were running when they were marked as held.
-type Asked<'a> = SmallVec<[&'a Thread; 4]>;
+type Asked<'a> = SmallVec<&'a Thread, 4>;
 
 fn now() -> Duration {
     platform().monotonic_time()

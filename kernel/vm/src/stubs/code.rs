@@ -1,10 +1,10 @@
 //! The VM's code cache, on the platform's W^X region.
 
-use super::{RuntimeCall, runtime_calls};
+use super::{RuntimeCall, runtime_calls, symbols};
 use crate::{compiled::routines, log::fail, prelude::*, safepoint::Mechanism, vm::address_of};
 use core::ops::Range;
 use hotplate_asm::Assembler;
-use hotplate_code::{BlobKind, BufferBlob, CodeAddr, CodeCache, CodeMemory, Full};
+use hotplate_code::{BlobKind, BufferBlob, CodeAddr, CodeBlob, CodeBuffer, CodeCache, CodeMemory, Full};
 use hotplate_jit::Routine;
 use hotplate_platform::{
     layout::{CODE, PAGE},
@@ -73,11 +73,32 @@ impl Code {
 
     /// Installs code that the VM cannot run without. Returns the address of its offset 0.
     pub fn install(&self, kind: BlobKind, name: &str, assembler: Assembler) -> CodeAddr {
-        self.cache.install(kind, name, &assembler.finish(), 0).unwrap_or_else(|Full| no_room(name)).code_begin()
+        self.publish(kind, name, &assembler.finish(), 0).unwrap_or_else(|Full| no_room(name)).code_begin()
+    }
+
+    /// The one place where a blob becomes executable.
+    pub fn publish(
+        &self,
+        kind: BlobKind,
+        name: &str,
+        buffer: &CodeBuffer,
+        owner: usize,
+    ) -> core::result::Result<CodeBlob, Full> {
+        self.cache.install(kind, name, buffer, owner).inspect(|&blob| symbols::announce(blob))
+    }
+
+    /// # Safety
+    /// As for [`CodeCache::free`].
+    pub unsafe fn free(&self, blob: CodeBlob) {
+        symbols::retract(blob);
+        // SAFETY: the caller's promise.
+        unsafe { self.cache.free(blob) }
     }
 
     pub fn reserve(&self, name: &str, size: u32) -> BufferBlob<Memory> {
-        self.cache.reserve(name, size, 0).unwrap_or_else(|Full| no_room(name))
+        let buffer = self.cache.reserve(name, size, 0).unwrap_or_else(|Full| no_room(name));
+        symbols::announce(buffer.blob());
+        buffer
     }
 
     pub fn name_at(&self, pc: CodeAddr) -> &'static str {

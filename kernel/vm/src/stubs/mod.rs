@@ -7,6 +7,7 @@ mod emit;
 mod fault;
 mod polls;
 mod runtime_calls;
+pub mod symbols;
 mod throw;
 
 pub use code::{Code, Memory};

@@ -21,7 +21,7 @@ impl Thread {
     /// Runs exactly this method. The receiver is the first argument; the class is not initialized.
     pub fn call(&mut self, method: MethodRef, arguments: &[Value]) -> Result<Value> {
         self.check_stack()?;
-        let mut slots = SmallVec::<[u64; 16]>::new();
+        let mut slots = SmallVec::<u64, 16>::new();
         for &argument in arguments {
             if matches!(argument, Value::Long(_) | Value::Double(_)) {
                 slots.push(0);
@@ -54,7 +54,7 @@ impl Thread {
         let library_class = class.ancestors().find(|class| class.loader.is_boot()).expect("Object is a boot class");
         let declared = library_class.library_method(name, descriptor);
         let method = class.select(declared).map_err(|error| error.throw(self, class, declared))?;
-        let arguments: SmallVec<[Value; 8]> = [receiver.into()].into_iter().chain(arguments.iter().copied()).collect();
+        let arguments: SmallVec<Value, 8> = [receiver.into()].into_iter().chain(arguments.iter().copied()).collect();
         self.call(method, &arguments)
     }
 }

@@ -31,10 +31,15 @@ impl<'a> Hierarchy<'a> for Loader<'_> {
 }
 
 fn check(bytes: &[u8]) -> Option<()> {
-    let file = ClassFile::parse(bytes).ok().filter(|file| !file.name().starts_with(b"java/"))?;
+    let file = ClassFile::parse(bytes).ok()?;
+    // The VM refuses these before it verifies: a class that could stand in for the library's, or is its own ancestor.
+    if file.name().contains(&b'/') || file.super_name().is_none_or(|parent| parent == file.name()) {
+        return None;
+    }
     let profile = [Profile::Absent, Profile::Even, Profile::Random(bytes.len() as u64)][bytes.len() % 3];
     let vm = Mock { profile, ..Mock::default() };
-    let class = vm.world.add(&file.name().to_vec(), file, false, None);
+    let name = file.name().to_vec();
+    let class = vm.world.add(&name, file, false, None);
     class.file.verify(&mut Loader(&vm)).ok()?;
     for (method, _) in class.methods() {
         let info = vm.method(method);
@@ -46,7 +51,7 @@ fn check(bytes: &[u8]) -> Option<()> {
         let loops = mock::loop_headers(&vm, method).into_iter().filter(|&bci| types.at(code, info.pool, bci).is_some());
         for osr in loops.map(Some).chain([None]) {
             let task = mock::task(method);
-            let features = Features { avx2: true, is_emulated: bytes.len() % 2 == 0, ..task.features };
+            let features = Features { avx2: true, is_emulated: bytes.len().is_multiple_of(2), ..task.features };
             drop(compile(&vm, Task { osr, features, ..task }));
         }
     }

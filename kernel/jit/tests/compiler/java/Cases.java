@@ -27,6 +27,8 @@ class Cases {
         return s;
     }
 
+    static int dividesOnce(int n, int k) { int s = 0; for (int i = 0; i < n / k; i++) s = s * s + i; return s; }
+
     static int counted(int[] a) { int s = 0; for (int i = 0; i < a.length; i++) s += a[i]; return s; }
     static void predicated(int[] a, int from, int to) { for (int i = from; i < to; i++) a[i + 1] = 0; }
     static void notCounted(int[] a, int to) { for (int i = 1; i < to; i *= 2) a[i] = 0; }

@@ -4,7 +4,7 @@ use super::Word;
 use smallvec::SmallVec;
 
 /// Room for all the numbers of one call. Each has its least significant limb first.
-type Room = SmallVec<[u64; 256]>;
+type Room = SmallVec<u64, 256>;
 
 fn read(array: Word, length: Word, limbs: &mut [u64]) -> Option<()> {
     let ints: &[u32] = array.elements(Word::ZERO, length.index())?;

@@ -27,8 +27,8 @@ pub fn expm1(whole: f64) -> f64 {
     // The argument is `doublings * ln(2) + x + lost`.
     let doublings = match magnitude(whole) {
         ..MINUTE | 0x4043_0000.. => return libm::expm1(whole),
-        ..=HALF_LN_2 => 0,
-        ..0x3ff0_a2b2 => 1f64.copysign(whole) as i32,
+        MINUTE..=HALF_LN_2 => 0,
+        size if size < 0x3ff0_a2b2 => 1f64.copysign(whole) as i32,
         _ => (Inline(whole) * LOG2_E + 0.5f64.copysign(whole)).0 as i32,
     };
     let (x, lost) = if doublings == 0 {
@@ -54,8 +54,8 @@ pub fn expm1(whole: f64) -> f64 {
         -1 => 0.5 * (x - lack) - 0.5,
         1 if x.0 < -0.25 => -2.0 * (lack - (x + 0.5)),
         1 => 1.0 + 2.0 * (x - lack),
-        ..0 => (x - lack + 1.0) * up - 1.0,
-        ..20 => (x - lack + (1.0 - Inline(down))) * up,
+        ..-1 => (x - lack + 1.0) * up - 1.0,
+        2..20 => (x - lack + (1.0 - Inline(down))) * up,
         _ => (x - (lack + down) + 1.0) * up,
     };
     result.0

@@ -90,10 +90,10 @@ pub fn atan(x: f64) -> f64 {
     // The tangent of what is left beside a known angle, and that angle in two parts.
     let (rest, head, tail) = match magnitude(x) {
         ..0x3e40_0000 | 0x4410_0000.. => return libm::atan(x),
-        ..0x3fdc_0000 => (size, 0.0, 0.0),
-        ..0x3fe6_0000 => ((2.0 * size - 1.0) / (2.0 + size), 0.4636476090008061, 2.2698777452961687e-17),
-        ..0x3ff3_0000 => ((size - 1.0) / (size + 1.0), FRAC_PI_4, PI_TAIL / 4.0),
-        ..0x4003_8000 => ((size - 1.5) / (1.0 + 1.5 * size), 0.982793723247329, 1.3903311031230998e-17),
+        0x3e40_0000..0x3fdc_0000 => (size, 0.0, 0.0),
+        0x3fdc_0000..0x3fe6_0000 => ((2.0 * size - 1.0) / (2.0 + size), 0.4636476090008061, 2.2698777452961687e-17),
+        0x3fe6_0000..0x3ff3_0000 => ((size - 1.0) / (size + 1.0), FRAC_PI_4, PI_TAIL / 4.0),
+        0x3ff3_0000..0x4003_8000 => ((size - 1.5) / (1.0 + 1.5 * size), 0.982793723247329, 1.3903311031230998e-17),
         _ => (-1.0 / size, FRAC_PI_2, QUARTER_TAIL),
     };
     let square = rest * rest;

@@ -85,7 +85,7 @@ fn multiply_out(x: f64) -> (i32, f64, f64) {
     let product = attempts.find(|product| product.digits.len() >= QUARTER_DIGITS.len()).expect("pi is irrational");
     let scaled = |index: usize| scalbn(product.digits[index] as f64, product.exponent - DIGIT_BITS * index as i32);
     let column = |index: usize| (0..=index).rev().zip(QUARTER_DIGITS).map(|(at, digit)| digit * scaled(at)).sum();
-    let terms: SmallVec<[f64; 8]> = (0..product.digits.len()).map(column).collect();
+    let terms: SmallVec<f64, 8> = (0..product.digits.len()).map(column).collect();
     let head: f64 = terms.iter().rev().sum();
     let tail = terms[1..].iter().fold(terms[0] - head, |sum, term| sum + term);
     (product.quarters, product.sign * head, product.sign * tail)
@@ -96,7 +96,7 @@ struct Product {
     quarters: i32,
     sign: f64,
     /// The most significant comes first. It is not zero.
-    digits: SmallVec<[u64; 8]>,
+    digits: SmallVec<u64, 8>,
     /// Of the first digit.
     exponent: i32,
 }
@@ -113,7 +113,7 @@ impl Product {
             let digits = QUARTERS_PER_RADIAN[..=skipped as usize + index].iter().rev();
             digits.zip(factors).map(|(&digit, factor)| u64::from(digit) * factor).sum()
         };
-        let mut digits: SmallVec<[u64; 8]> = (0..columns).map(column).collect();
+        let mut digits: SmallVec<u64, 8> = (0..columns).map(column).collect();
         for index in (1..digits.len()).rev() {
             digits[index - 1] += digits[index] >> DIGIT_BITS;
             digits[index] &= DIGIT_MASK;

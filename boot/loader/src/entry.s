@@ -1,4 +1,4 @@
-// The PVH entry: 32-bit protected mode, paging off, and %ebx pointing to the start information.
+// The entry for both PVH and Multiboot2: 32-bit protected mode, paging off, and %ebx pointing to the boot information.
 
 .section .note.pvh, "a", @note
 .balign 4
@@ -6,28 +6,43 @@
     .asciz "Xen"
     .quad pvh_start
 
-.section .text.pvh, "ax"
+// GRUB looks for it in the first 32 KB of the file.
+.section .multiboot2, "a"
+.balign 8
+.Lheader:
+    .long 0xe85250d6, 0, .Lheader_end - .Lheader, -(0xe85250d6 + .Lheader_end - .Lheader)
+    .long 3, 12, multiboot2_start, 0    // the entry
+    .long 6, 8                          // modules begin on pages
+    .long 0, 8
+.Lheader_end:
+
+.section .text.entry, "ax"
 .code32
 .global pvh_start
 pvh_start:
-    cld
-    // One directory of 2 MB pages maps the first gigabyte twice: at zero, and at the physical-memory offset.
+    mov ${load_pvh}, %ebp
+    jmp 1f
+multiboot2_start:
+    mov ${load_multiboot2}, %ebp
+1:  cld
+    // Four directories of 2 MB pages map the first 4 GB twice: at zero, and at the physical-memory offset.
     movl $.Lpointers + 3, .Lroot
     movl $.Lpointers + 3, .Lroot + 8 * {offset_slot}
-    movl $.Ldirectory + 3, .Lpointers
-    mov $.Ldirectory, %edi
+    .irp index, 0, 1, 2, 3
+    movl $.Ldirectories + 4096 * \index + 3, .Lpointers + 8 * \index
+    .endr
+    mov $.Ldirectories, %edi
     mov $0x83, %eax                 // present, writable, huge
 1:  mov %eax, (%edi)
     add $8, %edi
     add $2 << 20, %eax
-    cmp $.Ldirectory + 4096, %edi
-    jne 1b
+    jnc 1b
 
     mov $.Lroot, %eax
     mov $.Llong_mode, %esi
     // Falls through.
 
-// Takes a CPU from 32-bit protected mode to the 64-bit code at %esi, on the page tables at %eax. Keeps %ebx.
+// Takes a CPU from 32-bit protected mode to the 64-bit code at %esi, on the page tables at %eax. Keeps %ebx, %ebp.
 .global enter_long_mode
 enter_long_mode:
     mov %eax, %cr3
@@ -53,9 +68,10 @@ enter_long_mode:
 .Llong_mode:
     mov $.Lstack_top, %esp
     mov %ebx, %edi
-    call {load}
+    mov %ebp, %ebp
+    call *%rbp
 
-.section .rodata.pvh, "a"
+.section .rodata.entry, "a"
 .balign 8
 .Ldescriptors:
     .quad 0
@@ -64,10 +80,10 @@ enter_long_mode:
     .word 15
     .long .Ldescriptors
 
-.section .bss.pvh, "aw", @nobits
+.section .bss.entry, "aw", @nobits
 .balign 4096
 .Lroot: .skip 4096
 .Lpointers: .skip 4096
-.Ldirectory: .skip 4096
+.Ldirectories: .skip 4 * 4096
     .skip 32 << 10
 .Lstack_top:

@@ -66,12 +66,20 @@ pub fn flag_name(setting: &str) -> &str {
     unsigned.split('=').next().unwrap_or_default()
 }
 
+fn suggestion<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+    let distance = |name: &&str| strsim::damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase());
+    let nearest = known.min_by_key(distance).filter(|name| distance(name) <= name.len() / 3);
+    nearest.map(|name| format!("did you mean '{name}'?"))
+}
+
 /// What to tell someone who has named a flag that does not exist.
 pub fn advice(typed: &str) -> String {
-    let distance = |name: &&str| strsim::damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase());
-    let nearest = Flags::NAMES.iter().copied().chain(IDLE_FLAGS.split(' ')).min_by_key(distance);
-    match nearest.filter(|name| distance(name) <= name.len() / 3) {
-        Some(name) => format!("did you mean '{name}'?"),
-        None => format!("the flags are {}", Flags::NAMES.join(", ")),
-    }
+    let known = Flags::NAMES.iter().copied().chain(IDLE_FLAGS.split(' '));
+    suggestion(typed, known).unwrap_or_else(|| format!("the flags are {}", Flags::NAMES.join(", ")))
+}
+
+/// The same for an option.
+pub fn option_advice(typed: &str) -> String {
+    let known = crate::USAGE.split([' ', '\n', '[', ':']).filter(|word| word.starts_with('-'));
+    suggestion(typed.split(['=', ':']).next().unwrap_or_default(), known).unwrap_or("--help lists the options".into())
 }

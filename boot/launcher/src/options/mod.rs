@@ -1,14 +1,22 @@
 //! Parses the command line. The first argument that is not an option names the program, and the rest are its own.
 
+mod argument_files;
+mod arguments;
+mod hotspot;
+mod values;
+
+pub use arguments::with_environment;
+pub use values::choose;
+
 use crate::{
-    argument_files, hotspot,
     image::Sharing,
     lab,
     modules::{self, ModuleOptions},
 };
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use arguments::Arguments;
 use hotplate_machine::{Accel, MAX_CPUS, Model};
-use hotplate_protocol::{ConsoleInput, ExecutionMode, FlagSlot, Flags, LogTag, SafepointPoll, VmConfig};
+use hotplate_protocol::{ConsoleInput, ExecutionMode, Flags, LogTag, SafepointPoll, VmConfig};
 use std::{
     collections::VecDeque,
     ffi::{OsStr, OsString},
@@ -17,6 +25,7 @@ use std::{
     path::{Path, PathBuf},
     time::Duration,
 };
+use values::{set_flag, size};
 
 const DEFAULT_CPUS: u32 = 2;
 
@@ -24,6 +33,8 @@ pub enum Command {
     Run(Box<Options>, Target),
     Test(Box<Options>),
     Lab(Box<Options>, Option<Target>),
+    /// `-version`.
+    JavaVersion(Box<Options>),
     Help,
     Version,
 }
@@ -63,6 +74,9 @@ pub struct Options {
     pub hosted: bool,
     pub gdb: bool,
     pub dry_run: bool,
+    pub shows_version: bool,
+    /// The ISO to write, instead of running.
+    pub image: Option<PathBuf>,
     pub script: Option<PathBuf>,
     pub jdk: Option<PathBuf>,
     pub shares: Vec<Share>,
@@ -83,34 +97,6 @@ impl Spelling {
 pub struct Share {
     pub path: PathBuf,
     pub writable: bool,
-}
-
-/// The arguments still to be read, with each `@file` expanded when it is reached.
-struct Arguments {
-    from_file: VecDeque<OsString>,
-    direct: VecDeque<OsString>,
-}
-
-impl Arguments {
-    fn next(&mut self) -> Result<Option<OsString>> {
-        loop {
-            if let Some(argument) = self.from_file.pop_front() {
-                return Ok(Some(argument));
-            }
-            let Some(argument) = self.direct.pop_front() else { return Ok(None) };
-            match argument.as_bytes() {
-                [b'@', escaped @ ..] if escaped.starts_with(b"@") => {
-                    return Ok(Some(OsStr::from_bytes(escaped).into()));
-                }
-                [b'@', path @ ..] if !path.is_empty() => {
-                    let path = OsStr::from_bytes(path);
-                    let missing = |_| crate::JavaError(format!("Error: could not open `{}'", path.display()));
-                    self.from_file = argument_files::split(&std::fs::read(path).map_err(missing)?).into();
-                }
-                _ => return Ok(Some(argument)),
-            }
-        }
-    }
 }
 
 pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> Result<Command> {
@@ -139,7 +125,9 @@ fn parse_words(mut arguments: Arguments) -> Result<Command> {
         let argument = text(argument);
         match argument.as_str() {
             "--help" | "-help" | "-h" | "-?" => return Ok(Command::Help),
-            "--version" | "-version" => return Ok(Command::Version),
+            "--version" => return Ok(Command::Version),
+            "-version" => return Ok(Command::JavaVersion(Box::new(options))),
+            "-showversion" => options.shows_version = true,
             "-jar" => runs_jar = true,
             "-m" | "--module" => runs_module = true,
             option if option.starts_with('-') && !option.starts_with("--module=") => {
@@ -246,6 +234,7 @@ impl Options {
             "--log-file" => self.log_file = Some(value()?),
             "--profile" => self.outputs.profile = Some(value()?.into()),
             "--trace" => self.outputs.trace = Some(value()?.into()),
+            "--image" => self.image = Some(value()?.into()),
             "--script" => self.script = Some(value()?.into()),
             "--jdk" => self.jdk = Some(value()?.into()),
             "--share" => {
@@ -338,46 +327,11 @@ impl Options {
                 _ if hotspot::is_idle(option) => self.idle.push(option.into()),
                 ("-XX", Some(_)) if self.ignores_unknown_flags => self.idle.push(option.into()),
                 ("-XX", Some(flag)) => set_flag(&mut config.flags, flag)?,
-                _ => bail!("unrecognized option {option}; --help lists the options"),
+                _ => bail!("unrecognized option {option}; {}", hotspot::option_advice(option)),
             }
         }
         Ok(())
     }
-}
-
-pub fn choose<T: Copy>(option: &str, value: &str, choices: &[(&str, T)]) -> Result<T> {
-    choices.iter().find(|(name, _)| *name == value).map(|(_, choice)| *choice).with_context(|| {
-        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
-        format!("{option} does not know '{value}'; it takes {}", names.join(", "))
-    })
-}
-
-/// A number, which may end in `k`, `m`, `g` or `t`.
-fn size(text: &str) -> Result<u64> {
-    let suffix = text.chars().last().and_then(|last| "kmgt".find(last.to_ascii_lowercase()));
-    let (digits, unit) = suffix.map_or((text, 1), |index| (&text[..text.len() - 1], 1024 << (10 * index)));
-    let size = digits.parse::<u64>().ok().and_then(|count| count.checked_mul(unit));
-    size.with_context(|| format!("'{text}' is not a number or a size such as 512m"))
-}
-
-fn set_flag(flags: &mut Flags, setting: &str) -> Result<()> {
-    let (name, value) = setting.split_once('=').map_or((setting, None), |(name, value)| (name, Some(value)));
-    let (sign, name) = name.split_at(name.starts_with(['+', '-']).into());
-    match (flags.slot(name), sign, value) {
-        (None, ..) => bail!("unrecognized VM option '{name}'; {}", hotspot::advice(name)),
-        (Some(FlagSlot::Switch(switch)), "+" | "-", None) => *switch = sign == "+",
-        (Some(FlagSlot::Switch(_)), ..) => bail!("{name} is a switch; write -XX:+{name} or -XX:-{name}"),
-        (Some(FlagSlot::Number(number, limits)), "", Some(value)) => {
-            *number = size(value).with_context(|| format!("-XX:{name}"))?;
-            ensure!(limits.contains(number), "-XX:{name} must be from {} to {}", limits.start(), limits.end());
-        }
-        (Some(FlagSlot::Choice(choice)), sign, value) => {
-            let is_known = sign.is_empty() && value.is_some_and(|value| choice.choose(value));
-            ensure!(is_known, "-XX:{setting} is wrong; {name} takes one of {}", choice.names().join(", "));
-        }
-        (Some(FlagSlot::Number(..)), ..) => bail!("{name} takes a number; write -XX:{name}=value"),
-    }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -447,6 +401,8 @@ mod tests {
     fn mistakes_are_named() {
         for (line, cause) in [
             ("--frobnicate", "unrecognized option --frobnicate"),
+            ("--hostde", "did you mean '--hosted'?"),
+            ("-Xitn", "did you mean '-Xint'?"),
             ("--hosted=yes", "unrecognized option --hosted=yes"),
             ("-cp", "-cp needs a value"),
             ("-jar", "-jar needs a jar file"),

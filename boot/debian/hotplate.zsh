@@ -1,0 +1,3 @@
+#compdef hotplate
+# zsh reads the options from `hotplate --help` by itself.
+_gnu_generic "$@"
