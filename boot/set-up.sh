@@ -64,6 +64,12 @@ rust_is_recent() {
     [[ $(cargo --version 2>/dev/null) =~ ^cargo\ 1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= least_rust_minor))
 }
 
+install_rustup() (
+    folder=$(mktemp -d) && trap 'rm -rf "$folder"' EXIT && cd "$folder" &&
+        curl -sSfO https://static.rust-lang.org/rustup/dist/x86_64-unknown-linux-gnu/rustup-init &&
+        chmod +x rustup-init && ./rustup-init -y --no-modify-path --profile minimal
+)
+
 set_up_to_build() {
     have cc || apt_install gcc libc6-dev
     rust_is_recent || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
@@ -74,8 +80,7 @@ set_up_to_build() {
             export RUSTUP_TOOLCHAIN=stable
         else
             have curl || apt_install curl ca-certificates
-            curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path --profile minimal ||
-                fail "could not install Rust; get 1.$least_rust_minor or later from https://rustup.rs"
+            install_rustup || fail "could not install Rust; get 1.$least_rust_minor or later from https://rustup.rs"
         fi
     fi
     if [[ ! -d $(rustc --print target-libdir --target $rust_target) ]]; then

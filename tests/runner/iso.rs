@@ -50,7 +50,6 @@ fn boot(folder: &Path, options: &str, prompt: &str, keys: &str) -> Result<String
     qemu.stdin.as_mut().context("the input is piped")?.write_all(keys.as_bytes())?;
     output.read_to_string(&mut after)?;
     ensure!(qemu.wait()?.success(), "the machine has not powered off:\n{after}");
-    fs::remove_file(folder.join("app.iso"))?;
     Ok(after)
 }
 
@@ -64,6 +63,7 @@ fn program_runs(folder: &Path, options: &str, cpus: u32) -> Result<()> {
     on_java.check_mention(0, "brought along")?;
     build(folder, &["--share", "data", "-Dcolour=green", "Castaway", "all"])?;
     let output = boot(folder, options, "name? ", "Adx\x7fa\r\x04")?;
+    fs::remove_file(folder.join("app.iso"))?;
     let expected = format!(
         "Adx\x08 \x08a\nAda, then null\n{}green {{}} /work UTC {cpus} true true true\nhotplate: exit status 3\n",
         on_java.transcript
@@ -75,7 +75,9 @@ fn program_runs(folder: &Path, options: &str, cpus: u32) -> Result<()> {
 fn console_opens(folder: &Path) -> Result<()> {
     let hello = workspace::source("../examples/Hello.java");
     build(folder, &["-cp", &hello.to_string_lossy()])?;
+    let starved = boot(folder, "-m 100M", "hotplate: ", "")?;
+    ensure!(starved.contains("too little memory"), "it has printed:\n{starved}");
     let output = boot(folder, "", "hotplate> ", "run Hello\rwait\rexit\r")?;
     ensure!(output.contains("\nHello"), "it has printed:\n{output}");
-    Ok(())
+    Ok(fs::remove_file(folder.join("app.iso"))?)
 }

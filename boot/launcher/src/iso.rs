@@ -47,7 +47,15 @@ const REFUSED_OPTIONS: [&str; 13] = [
 const GRUB_PLATFORMS: [&str; 2] = ["/usr/lib/grub/i386-pc", "/usr/lib/grub/x86_64-efi"];
 const PACKAGES: &str = "install grub-common, grub-pc-bin, grub-efi-amd64-bin, mtools and xorriso";
 /// Under UEFI, GRUB complains and waits unless it has a screen to hand over.
-const GRUB_SCRIPT: &str = "insmod all_video\nmultiboot2 /boot/kernel\nmodule2 /boot/bundle\nboot\n";
+const GRUB_SCRIPT: &str = "\
+insmod all_video
+multiboot2 /boot/kernel
+if module2 /boot/bundle; then boot; fi
+serial
+terminal_output --append serial
+echo 'hotplate: the machine has too little memory for this ISO'
+halt
+";
 
 /// By their paths on the machine. A folder has no contents.
 #[derive(Default)]
