@@ -68,7 +68,7 @@ impl Wanted<'_> {
         let config = self.saving_config()?;
         let files = [self.kernel, &self.jdk.home.join("lib/modules")].map(source::stamp);
         let folder = cache::folder("images")?;
-        let path = folder.join(source::digest((postcard::to_allocvec(&config)?, files, self.cpus, WARM_UP)));
+        let path = folder.join(source::digest((postcard::to_vec(&config)?, files, self.cpus, WARM_UP)));
         if let Ok(file) = open_whole(&path) {
             return Ok(file);
         }

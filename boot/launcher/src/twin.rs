@@ -20,7 +20,7 @@ const GDB_COMMANDS: [&str; 2] = ["handle SIGSEGV SIGFPE nostop noprint pass", "b
 /// The twin reads its launch from the file, which has to stay open until it has started.
 pub fn command(launch: &HostedLaunch, under_gdb: bool) -> Result<(Command, File)> {
     let mut inherited = File::from(memfd_create("launch", MFdFlags::empty())?);
-    inherited.write_all(&postcard::to_allocvec(launch)?)?;
+    inherited.write_all(&postcard::to_vec(launch)?)?;
     let twin = kernels::hosted()?;
     let mut command = Command::new(if under_gdb { "gdb".as_ref() } else { twin.as_os_str() });
     if under_gdb {

@@ -187,7 +187,7 @@ impl Server {
     /// Answers the way that the call has come, if it can. Returns the status of a call to exit.
     fn serve(&self, number: u32, message: &[u8], mailbox: Option<&Mailbox>) -> io::Result<Option<i32>> {
         let (answer, output) = match postcard::take_from_bytes::<Call<Request>>(message).map_err(malformed)? {
-            (Call::Start, _) => (postcard::to_allocvec(&self.describe_start()), Vec::new()),
+            (Call::Start, _) => (postcard::to_vec(&self.describe_start()), Vec::new()),
             (Call::Host { request, output_length }, input) => {
                 if u64::from(output_length) > self.machine.memory {
                     return Err(malformed(format!("an output of {output_length} bytes is larger than the machine")));
@@ -195,7 +195,7 @@ impl Server {
                 let mut output = vec![0; output_length as usize];
                 let reply = self.host.call(&request, input, &mut output);
                 output.truncate(reply.as_ref().map_or(0, |reply| reply.filled(output.len())));
-                (postcard::to_allocvec(&reply), output)
+                (postcard::to_vec(&reply), output)
             }
             (Call::Exit(status), _) => return Ok(Some(status)),
         };
@@ -250,7 +250,7 @@ mod tests {
     #[test]
     fn an_output_larger_than_the_machine_is_refused() {
         let call = Call::Host { request: Request::Read { fd: Fd::STDIN, offset: None }, output_length: u32::MAX };
-        let bytes = postcard::to_allocvec(&call).unwrap();
+        let bytes = postcard::to_vec(&call).unwrap();
         assert!(complaint(bytes.len(), &bytes).ends_with("larger than the machine"));
     }
 
@@ -258,6 +258,7 @@ mod tests {
     fn a_length_inside_a_call_is_not_believed() {
         // An `Open` whose path claims 2^35 bytes.
         let bytes = [1, 0, 0x80, 0x80, 0x80, 0x80, 0x80, 1, b'/'];
-        assert_eq!(complaint(bytes.len(), &bytes), postcard::Error::DeserializeUnexpectedEnd.to_string());
+        let ends_early = postcard::from_bytes::<u8>(&[]).unwrap_err();
+        assert_eq!(complaint(bytes.len(), &bytes), ends_early.to_string());
     }
 }

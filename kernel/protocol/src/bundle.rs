@@ -27,7 +27,9 @@ pub struct Bundle<'a> {
 
 impl<'a> Bundle<'a> {
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_extend(self, MAGIC.to_vec()).expect("a vector has room")
+        let mut bytes = MAGIC.to_vec();
+        postcard::to_extend(self, &mut bytes).expect("a vector has room");
+        bytes
     }
 
     /// None if the bytes are something else.

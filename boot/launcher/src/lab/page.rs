@@ -5,7 +5,7 @@ use super::{
     results::{Phases, Results, Row, Stops},
     table::{self, Table},
 };
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 const TITLE: &str = "Hotplate safepoint lab";
 
@@ -18,7 +18,7 @@ pub fn render(results: &Results) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (TITLE) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("page.css"))) }
             }
             body {
                 h1 { (TITLE) }
@@ -68,7 +68,7 @@ fn in_microseconds(rows: &[Row<Stops>]) -> String {
 }
 
 /// A group of plots for each machine and number of CPUs. `plot` gets one workload's rows, and the whole group's.
-fn by_machine<T>(rows: &[Row<T>], plot: impl Fn(&[Row<T>], &[Row<T>]) -> Markup) -> Markup {
+fn by_machine<T>(rows: &[Row<T>], plot: impl Fn(&[Row<T>], &[Row<T>]) -> Html) -> Html {
     html! {
         @for group in rows.chunk_by(|a, b| (a.machine, a.cpus) == (b.machine, b.cpus)) {
             h3 { (group[0].machine.name()) ", " (group[0].cpus) @if group[0].cpus == 1 { " CPU" } @else { " CPUs" } }
@@ -77,7 +77,7 @@ fn by_machine<T>(rows: &[Row<T>], plot: impl Fn(&[Row<T>], &[Row<T>]) -> Markup)
     }
 }
 
-fn figures(Table { caption, header, rows, figures }: &Table) -> Markup {
+fn figures(Table { caption, header, rows, figures }: &Table) -> Html {
     html! {
         details {
             summary { "The figures" }

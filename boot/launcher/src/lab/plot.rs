@@ -4,7 +4,7 @@ use super::{
     results::{Phases, PollCost, Row, Stops},
     table::figure,
 };
-use maud::{Markup, html};
+use maud::{Html, html};
 
 const WIDTH: f64 = 320.0;
 /// Where the axis begins and ends. The labels lie left of it, and the figures right.
@@ -44,12 +44,12 @@ impl Axis {
         (10.0 * (LEFT + (RIGHT - LEFT) * fraction)).round() / 10.0
     }
 
-    fn bar(&self, class: &str, from: f64, to: f64) -> Markup {
+    fn bar(&self, class: &str, from: f64, to: f64) -> Html {
         let x = self.x(from);
         html! { rect class=(class) x=(x) y=(-BAR_HEIGHT / 2.0) width=(self.x(to) - x) height=(BAR_HEIGHT) {} }
     }
 
-    fn line(&self, class: &str, from: f64, to: f64) -> Markup {
+    fn line(&self, class: &str, from: f64, to: f64) -> Html {
         html! { line class=(class) x1=(self.x(from)) x2=(self.x(to)) {} }
     }
 }
@@ -60,13 +60,13 @@ fn tick_label(value: f64) -> String {
 
 /// What one line of a plot shows.
 pub struct Marks {
-    shapes: Markup,
+    shapes: Html,
     /// Written beside them.
     value: f64,
     tooltip: String,
 }
 
-pub fn plot<T>(title: &str, rows: &[Row<T>], axis: &Axis, marks: fn(&T, &Axis) -> Marks) -> Markup {
+pub fn plot<T>(title: &str, rows: &[Row<T>], axis: &Axis, marks: fn(&T, &Axis) -> Marks) -> Html {
     let bottom = LINE_HEIGHT * rows.len() as f64;
     html! {
         figure {

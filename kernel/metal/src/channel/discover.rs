@@ -35,7 +35,9 @@ fn on_pci() -> Option<(SomeTransport<'static>, u8)> {
     let mut root = PciRoot::new(PciPorts);
     let (device, _) = root.enumerate_bus(0).find(|(_, info)| virtio_device_type(info) == Some(DeviceType::Console))?;
     root.set_command(device, Command::MEMORY_SPACE | Command::BUS_MASTER);
-    let transport = PciTransport::new::<DirectMap, _>(&mut root, device).expect("the virtio device is unusable");
+    // SAFETY: this runs once, and nothing else drives the device.
+    let transport =
+        unsafe { PciTransport::new::<DirectMap, _>(&mut root, device) }.expect("the virtio device is unusable");
     Some((transport.into(), PciPorts.read_word(device, PCI_INTERRUPT_LINE) as u8))
 }
 
@@ -82,12 +84,12 @@ pub struct DirectMap;
 
 // SAFETY: fresh frames are zero, contiguous and unshared, and the direct map has them.
 unsafe impl Hal for DirectMap {
-    fn dma_alloc(pages: usize, _: BufferDirection) -> (u64, NonNull<u8>) {
+    fn dma_alloc(pages: usize, _: BufferDirection, _: bool) -> (u64, NonNull<u8>) {
         let first = memory::lock().frames.take_fresh(pages).expect("no memory for the host channel").start_address();
         (first.as_u64(), memory::direct(first))
     }
 
-    unsafe fn dma_dealloc(_: u64, _: NonNull<u8>, _: usize) -> i32 {
+    unsafe fn dma_dealloc(_: u64, _: NonNull<u8>, _: usize, _: bool) -> i32 {
         unreachable!("the queues last as long as the machine")
     }
 
@@ -95,9 +97,9 @@ unsafe impl Hal for DirectMap {
         memory::lock().map_device(PhysAddr::new(registers), size)
     }
 
-    unsafe fn share(buffer: NonNull<[u8]>, _: BufferDirection) -> u64 {
+    unsafe fn share(buffer: NonNull<[u8]>, _: BufferDirection, _: bool) -> u64 {
         memory::physical(buffer.cast()).as_u64()
     }
 
-    unsafe fn unshare(_: u64, _: NonNull<[u8]>, _: BufferDirection) {}
+    unsafe fn unshare(_: u64, _: NonNull<[u8]>, _: BufferDirection, _: bool) {}
 }

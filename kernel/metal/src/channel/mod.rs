@@ -81,13 +81,14 @@ pub fn on_interrupt() -> bool {
 }
 
 fn exchange<A: DeserializeOwned>(call: &Call<&Request>, input: &[u8], output: &mut [&mut [u8]]) -> A {
-    let call = postcard::to_extend(call, Vec::with_capacity(128)).expect("a call cannot be encoded");
+    let mut encoded = Vec::with_capacity(128);
+    postcard::to_extend(call, &mut encoded).expect("a call cannot be encoded");
     let is_answered = AtomicU32::new(0);
     // SAFETY: the ticket is redeemed below, and nothing in between touches `output`.
     let ticket = with(|channel| unsafe { channel.inbox.expect(output, &is_answered) });
     let deliver = |answer: &[u8], output: &[u8]| with(|channel| channel.inbox.deliver(ticket, answer, output));
-    if !mailbox::try_call(ticket, [&call, input], deliver) {
-        send(ticket, &call, input);
+    if !mailbox::try_call(ticket, [&encoded, input], deliver) {
+        send(ticket, &encoded, input);
     }
     if is_answered.load(Acquire) == 0 {
         // Only now, since sending may fault on a mapped file and sleep for it.

@@ -45,7 +45,7 @@ pub struct Port {
 }
 
 fn shared_buffer(size: usize) -> &'static mut [u8] {
-    let (_, start) = DirectMap::dma_alloc(size.div_ceil(PAGE), BufferDirection::Both);
+    let (_, start) = DirectMap::dma_alloc(size.div_ceil(PAGE), BufferDirection::Both, false);
     // SAFETY: the frames are new, and are never freed.
     unsafe { slice::from_raw_parts_mut(start.as_ptr(), size) }
 }
@@ -56,7 +56,7 @@ fn control_message(event: u16) -> [[u8; 2]; 4] {
 }
 
 fn quiet_queue<const SIZE: usize>(transport: &mut SomeTransport, index: u16) -> VirtQueue<DirectMap, SIZE> {
-    let mut queue = VirtQueue::new(transport, index, false, false).expect("the virtio device lacks a queue");
+    let mut queue = VirtQueue::new(transport, index, false, false, false).expect("the virtio device lacks a queue");
     queue.set_dev_notify(false);
     queue
 }

@@ -71,15 +71,7 @@ pub fn before_freeing() -> impl Sized {
 }
 
 fn record(event: &Event) {
-    postcard::to_extend(event, Appender(&mut vm().recorder.unsent.lock())).expect("every event can be encoded");
-}
-
-struct Appender<'a>(&'a mut Vec<u8>);
-
-impl Extend<u8> for Appender<'_> {
-    fn extend<I: IntoIterator<Item = u8>>(&mut self, bytes: I) {
-        self.0.extend(bytes);
-    }
+    postcard::to_extend(event, &mut *vm().recorder.unsent.lock()).expect("every event can be encoded");
 }
 
 fn keep_sending(_: usize, _: Range<usize>) {
