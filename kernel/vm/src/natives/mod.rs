@@ -14,7 +14,7 @@
 //!
 //! A function takes the thread, the receiver unless the method is static, and then the parameters: `bool`, `i8`,
 //! `u16`, `i16`, `i32`, `i64`, `f32`, `f64`, `Option<Obj>`, or `Obj`, for which null throws. It returns one of
-//! those, `()`, a `Value`, or a `Result` of any of them. Whatever can take long goes inside [`Thread::blocked`].
+//! those, `()`, a `Value`, or a `Result` of any of them. Whatever can take long goes inside `Thread::blocked`.
 
 #[macro_use]
 mod binding;
