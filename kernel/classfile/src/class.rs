@@ -237,7 +237,7 @@ impl Code {
         Self { max_stack, max_locals, bytes: bytes.into(), handlers: handlers.into(), ..Self::default() }
     }
 
-    /// See [`crate::decode`].
+    /// See [`crate::decode()`].
     pub fn decode(&self, bci: Bci) -> Instruction<'_> {
         crate::decode(&self.bytes, bci)
     }
