@@ -92,7 +92,7 @@ public class FileOperations {
         UserPrincipal owner = Files.getOwner(file);
         UserPrincipalLookupService users = FileSystems.getDefault().getUserPrincipalLookupService();
         Files.setOwner(copy, users.lookupPrincipalByName(owner.getName()));
-        show("owner", owner.equals(Files.getOwner(copy)), Files.getFileStore(file).getTotalSpace() > 0);
+        show("owner", owner.equals(Files.getOwner(copy)));
         try {
             Files.delete(folder);
         } catch (IOException e) {

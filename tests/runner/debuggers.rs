@@ -18,7 +18,7 @@ use crate::{
 const PROGRAM: &str = "-Xbatch -XX:CompileThreshold=50 Victim calls";
 /// The breakpoint waits for a name that no file has yet.
 const SCRIPT: &str = "set breakpoint pending on\nhbreak Victim.victim\ncontinue\ninfo symbol $pc\n\
-                      info functions SafepointBlob for\ninfo functions interpreter: method entry\nkill\n";
+                      info functions SafepointBlob for\ninfo functions interpreter: method entry\n";
 const NAMES: [&str; 3] = ["Victim.victim", "SafepointBlob for loops", "interpreter: method entry"];
 
 pub fn trials() -> Vec<Trial> {
@@ -35,7 +35,7 @@ fn knows_names(gdb: &Outcome) -> Result<()> {
 }
 
 fn gdb_in_qemu(folder: &Path) -> Result<()> {
-    fs::write(folder.join("script"), SCRIPT)?;
+    fs::write(folder.join("script"), format!("{SCRIPT}detach\n"))?;
     let mut launch = Vm::TwoCpus.fixture(folder, &format!("--gdb {PROGRAM}"))?.stderr(Stdio::piped()).spawn()?;
     let mut errors = BufReader::new(launch.stderr.take().context("the errors are piped")?).lines();
     let line = errors.next().context("it has printed nothing")??;

@@ -129,5 +129,6 @@ public class Channels {
         pipes();
         watching();
         files();
+        show("file store", Files.getFileStore(Path.of(".")).getTotalSpace() > 0);
     }
 }

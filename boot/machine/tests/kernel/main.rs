@@ -46,6 +46,13 @@ fn a_panic_gives_registers_and_a_backtrace() {
     }
 }
 
+/// Each instruction takes a microsecond, so the firmware's timer has ticked before interrupts are on.
+#[test]
+fn a_tick_left_by_the_firmware_does_no_harm() {
+    let extra_arguments = vec!["-icount".into(), "shift=10".into()];
+    fails(&Machine { model: Model::Q35, extra_arguments, ..machine(1) }, "faults::panic", &["on purpose, number 7"]);
+}
+
 #[test]
 fn a_dead_machine_is_an_error() {
     fails(&machine(1), "faults::triple_fault", &["triple fault"]);

@@ -9,7 +9,10 @@ use core::{
     time::Duration,
 };
 use volatile::VolatilePtr;
-use x86_64::{PhysAddr, instructions::interrupts::without_interrupts};
+use x86_64::{
+    PhysAddr,
+    instructions::{interrupts::without_interrupts, port::Port},
+};
 
 const IO_APIC: u64 = 0xfec0_0000;
 const LOCAL_APIC: u64 = 0xfee0_0000;
@@ -28,6 +31,8 @@ const TIMER_CURRENT: u64 = LOCAL_APIC + 0x390;
 const TIMER_DIVISOR: u64 = LOCAL_APIC + 0x3e0;
 const IO_SELECT: u64 = IO_APIC;
 const IO_DATA: u64 = IO_APIC + 0x10;
+/// The mask ports of the two 8259s.
+const LEGACY_MASKS: [u16; 2] = [0x21, 0xa1];
 
 const ENABLED: u32 = 1 << 8;
 const MASKED: u32 = 1 << 16;
@@ -65,6 +70,11 @@ fn command(command: Command, vector: u8) {
 }
 
 pub(super) fn enable() {
+    // The firmware's timer may have ticked. With only the pin masked, QEMU would deliver that tick with no vector.
+    for port in LEGACY_MASKS {
+        // SAFETY: the old controllers, if there are any, belong to this module.
+        unsafe { Port::new(port).write(u8::MAX) };
+    }
     write(SPURIOUS, ENABLED | u32::from(Vector::SPURIOUS.0));
     write(TASK_PRIORITY, 0);
     write(LEGACY_PIN, MASKED);
