@@ -25,9 +25,8 @@ pub enum Dispatch {
 pub enum SelectError {
     NotImplemented(ClassRef),
     Abstract,
-    Conflict(MethodRef, MethodRef),
     NotPublic(MethodRef),
-    Constraint(LinkError),
+    Link(LinkError),
 }
 
 impl SelectError {
@@ -46,10 +45,7 @@ impl SelectError {
                     if holder.is_interface() { "interface" } else { "abstract class" },
                 ),
             ),
-            Self::Conflict(one, other) => {
-                t.throw(throws::INCOMPATIBLE_CLASS_CHANGE, format_args!("Conflicting default methods: {one} {other}"))
-            }
-            Self::Constraint(error) => error.throw(t),
+            Self::Link(error) => error.throw(t),
             Self::NotPublic(method) => t.throw(throws::ILLEGAL_ACCESS_ERROR, method.quoted()),
         }
     }
@@ -217,7 +213,7 @@ impl Class {
         };
         if declared.holder.is_interface() {
             let (constraints, loader) = (&vm().classes.constraints, selected.holder.loader);
-            constraints.impose(declared.holder.loader, loader, declared.descriptor).map_err(SelectError::Constraint)?;
+            constraints.impose(declared.holder.loader, loader, declared.descriptor).map_err(SelectError::Link)?;
         }
         if selected.is_abstract() { Err(SelectError::Abstract) } else { Ok(selected) }
     }
@@ -228,11 +224,8 @@ impl Class {
             Some(method) if method.access.contains(Access::PUBLIC) => Ok(method),
             Some(method) => Err(SelectError::NotPublic(method)),
             None => {
-                let mut defaults = self.most_specific(declared.name, declared.descriptor).filter(|m| !m.is_abstract());
-                match (defaults.next(), defaults.next()) {
-                    (Some(one), Some(other)) => Err(SelectError::Conflict(one, other)),
-                    (only, _) => only.ok_or(SelectError::Abstract),
-                }
+                let inherited = self.inherited_method(declared.name, declared.descriptor);
+                inherited.map_err(SelectError::Link)?.ok_or(SelectError::Abstract)
             }
         }
     }

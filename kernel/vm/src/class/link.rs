@@ -79,6 +79,15 @@ impl Class {
             .ok_or_else(|| LinkError::new(throws::NO_SUCH_METHOD, quoted(Some(self), name, descriptor)))
     }
 
+    /// What the interfaces give a class that has no such method: the one default, or else an abstract method.
+    pub(super) fn inherited_method(&'static self, name: &[u8], descriptor: &[u8]) -> Linked<Option<MethodRef>> {
+        let mut defaults = self.most_specific(name, descriptor).filter(|method| !method.is_abstract());
+        match (defaults.next(), defaults.next()) {
+            (Some(one), Some(other)) => incompatible(format!("Conflicting default methods: {one} {other}")),
+            (only, _) => Ok(only.or_else(|| self.most_specific(name, descriptor).next())),
+        }
+    }
+
     /// The declaration, if `name` is a method of `MethodHandle` or `VarHandle` that takes any signature.
     pub fn polymorphic_method(&'static self, name: &[u8]) -> Option<MethodRef> {
         let is_handle = matches!(self.name, b"java/lang/invoke/MethodHandle" | b"java/lang/invoke/VarHandle");
@@ -149,20 +158,17 @@ impl Method {
         }
     }
 
-    /// `super.m()` looks from the caller's own superclass, whichever superclass it names.
+    /// `super.m()` looks from the caller's own superclass, whichever superclass it names, and passes static methods by.
     fn select_special(&'static self, accessor: Option<ClassRef>, named: ClassRef) -> Linked<MethodRef> {
-        let superclass = accessor.filter(|&caller| caller != named).and_then(|caller| caller.superclass);
-        let method = match superclass {
-            Some(parent)
-                if !self.is_constructor()
-                    && !named.is_interface()
-                    && parent != named
-                    && parent.is_subtype_of(named) =>
-            {
-                parent.lookup_method(self.name, self.descriptor, false)?
-            }
-            _ => self,
-        };
+        let parent = accessor.filter(|&caller| caller != named).and_then(|caller| caller.superclass);
+        let looks_again = !self.is_constructor() && !named.is_interface();
+        let start = parent.filter(|parent| looks_again && parent.is_subtype_of(named)).unwrap_or(named);
+        let below = start.ancestors().take_while(|&class| class != named);
+        let mut declared = below.filter_map(|class| class.declared_method(self.name, self.descriptor));
+        let mut method = declared.find(|method| !method.is_static()).unwrap_or(self);
+        if method.holder.is_interface() && method.holder != start {
+            method = start.inherited_method(self.name, self.descriptor)?.unwrap_or(self);
+        }
         if method.is_abstract() { Err(LinkError::new(throws::ABSTRACT_METHOD, method.quoted())) } else { Ok(method) }
     }
 }
